@@ -30,9 +30,9 @@ class Change:
 _NOBODY = Actor("Hitline", Door.PROGRAM)
 
 
-def act_as(user: User) -> None:
+def act_as(user: User, door: Door = Door.PAGE) -> None:
     """For the rest of this request."""
-    g.actor = Actor(user.username, Door.PAGE, user.id)
+    g.actor = Actor(user.username, door, user.id)
 
 
 def act_by_command(account: str) -> None:

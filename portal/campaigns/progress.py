@@ -42,11 +42,11 @@ class Progress:
 
     @property
     def percent(self) -> int:
-        return 100 * self.answered // self.wanted
+        return 100 * self.answered // self.wanted if self.wanted else 100
 
 
 def progress_of(tasks: Iterable[ManualTask]) -> dict[int, Progress]:
-    wanted = {task.id: task.hit_count * task.max_assignments + task.extra_assignments for task in tasks}
+    wanted = {task.id: task.wanted for task in tasks}
     in_hand = sa.select(sa.func.count()).where(
         Assignment.task_id == ManualTask.id, has_status(Status.ACCEPTED)
     )

@@ -117,7 +117,7 @@ def _batches(task: Source) -> Iterator[list[int]]:
 
 
 def _origin(task: Source, cells: list[str]) -> Record:
-    row = dict(zip(task.columns, cells, strict=True))
+    row = dict(zip(task.columns, cells, strict=False))
     return {"task_name": task.name, "environment": task.environment.value, "input": row}
 
 

@@ -1,9 +1,20 @@
 """Tables and their constraints."""
 
-from portal.models import activity, agreement, media, qualifications, working
+from portal.models import activity, agreement, keys, ledger, media, messages, qualifications, working
 from portal.models.accounts import Role, User
 from portal.models.audit import AuditEntry, Door, Topic
-from portal.models.base import DATABASE_AWAY, MAX_ID, Base, Leased, change, commit_keeping, db, exists, now
+from portal.models.base import (
+    DATABASE_AWAY,
+    MAX_ID,
+    Base,
+    Leased,
+    change,
+    commit_keeping,
+    db,
+    exists,
+    now,
+    together,
+)
 from portal.models.campaigns import (
     FAULTY,
     LIVE,
@@ -18,6 +29,7 @@ from portal.models.campaigns import (
     TaskStatus,
     TemplateVersion,
 )
+from portal.models.requester import ApiHitType, RequestToken
 from portal.models.rules import RuleVersion, StoredRule
 from portal.models.site import LookupTiming, Preferences, Runner, SharedSecret, Strategy
 from portal.models.sorting import Outcome, SortFault, SortRun, SortState, Stray
@@ -35,6 +47,7 @@ from portal.models.work import (
     Hit,
     HitInput,
     PreviewHold,
+    SingleHit,
     Status,
     Tally,
     has_status,
@@ -54,6 +67,7 @@ __all__ = [
     "UNSEEN",
     "UNSORTED",
     "Answer",
+    "ApiHitType",
     "Assignment",
     "AuditEntry",
     "Base",
@@ -72,10 +86,12 @@ __all__ = [
     "Preferences",
     "PreviewHold",
     "Priority",
+    "RequestToken",
     "Role",
     "RuleVersion",
     "Runner",
     "SharedSecret",
+    "SingleHit",
     "SortFault",
     "SortRun",
     "SortState",
@@ -98,8 +114,12 @@ __all__ = [
     "db",
     "exists",
     "has_status",
+    "keys",
+    "ledger",
     "media",
+    "messages",
     "now",
     "qualifications",
+    "together",
     "working",
 ]

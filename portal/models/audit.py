@@ -12,6 +12,7 @@ from portal.models.base import Base, BigId, now, one_of
 class Door(enum.StrEnum):
     PAGE = "page"
     COMMAND = "command"
+    API = "api"
     # A job, or a program that calls the domain functions itself.
     PROGRAM = "program"
 

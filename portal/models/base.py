@@ -1,11 +1,14 @@
 """The database handle, and column types that behave alike on SQLite and PostgreSQL."""
 
 import enum
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any, ClassVar, cast
 
 import sqlalchemy as sa
 from flask_sqlalchemy import SQLAlchemy
+from flask_sqlalchemy.session import Session
 from sqlalchemy import exc
 from sqlalchemy.orm import DeclarativeBase, Mapped
 
@@ -73,7 +76,34 @@ class Leased:
     lease_until: Mapped[datetime | None]
 
 
-db = SQLAlchemy(metadata=Base.metadata)
+_TOGETHER = "together"
+
+
+class _Session(Session):
+    def commit(self) -> None:
+        if self.info.get(_TOGETHER):
+            self.flush()
+            self.expire_all()
+        else:
+            super().commit()
+
+
+db = SQLAlchemy(metadata=Base.metadata, session_options={"class_": _Session})
+
+
+@contextmanager
+def together() -> Iterator[None]:
+    """Make one transaction of domain functions that would each commit. An error undoes all of them."""
+    info = db.session.info
+    was_within, info[_TOGETHER] = info.get(_TOGETHER), True
+    try:
+        yield
+    except BaseException:
+        db.session.rollback()
+        raise
+    finally:
+        info[_TOGETHER] = was_within
+    db.session.commit()
 
 
 def change(statement: sa.Update | sa.Delete, **parameters: Any) -> int:

@@ -4,10 +4,11 @@ import enum
 from datetime import datetime
 
 import sqlalchemy as sa
+from sqlalchemy.ext.hybrid import hybrid_property
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from portal.models.accounts import User
-from portal.models.base import Base, db, now, one_of
+from portal.models.base import Base, db, now, one_of, partial_index
 from portal.models.rules import StoredRule
 
 # The two values of sort_order that no rule gives. Both come after every value that one does.
@@ -141,6 +142,15 @@ class ManualTask(Base):
         sa.CheckConstraint(
             "(status IN ('loading', 'discarded', 'draft')) = (posted_at IS NULL)", name="posted_at"
         ),
+        sa.CheckConstraint("reward >= 0", name="reward"),
+        sa.CheckConstraint("layout_id IS NULL OR standing_for IS NOT NULL", name="layout"),
+        partial_index(
+            "uq_manual_task_standing",
+            "hit_type_id",
+            "standing_for",
+            where="standing_for IS NOT NULL AND status != 'stopped'",
+            unique=True,
+        ),
         sa.Index(None, "status", "hit_type_id"),
         sa.Index(None, "hit_type_id", "status"),
         # A discarded draft's number is not given out again, so a stale page cannot run another file.
@@ -154,6 +164,8 @@ class ManualTask(Base):
     priority: Mapped[int]
     max_assignments: Mapped[int]
     time_allotted: Mapped[int]  # seconds
+    # Cents for each approved answer.
+    reward: Mapped[int] = mapped_column(default=0)
     due_at: Mapped[datetime | None]
     expires_at: Mapped[datetime | None]
     attributes: Mapped[dict[str, str]] = mapped_column(sa.JSON)
@@ -161,8 +173,13 @@ class ManualTask(Base):
     # What the manager was told about the file when it was read.
     notes: Mapped[list[str]] = mapped_column(sa.JSON)
     hit_count: Mapped[int]
-    # The sum of its HITs' own.
-    extra_assignments: Mapped[int] = mapped_column(default=0)
+    # Both are the sums of its HITs' own.
+    extra_assignments: Mapped[int] = mapped_column(sa.BigInteger, default=0)
+    expired_slots: Mapped[int] = mapped_column(sa.BigInteger, default=0)
+    # Set when it has no file, and takes single HITs: says which. See `campaigns.standing`.
+    standing_for: Mapped[str | None]
+    # The campaign whose template draws its single HITs, if they do not bring their own questions.
+    layout_id: Mapped[int | None] = mapped_column(sa.ForeignKey("campaign.id"))
     # Set by "Approve all" until a job has approved every answer submitted by then.
     approve_up_to: Mapped[datetime | None]
     approver_id: Mapped[int | None] = mapped_column(sa.ForeignKey("account.id"))
@@ -181,6 +198,7 @@ class ManualTask(Base):
     ended_at: Mapped[datetime | None]
 
     hit_type: Mapped[HitType] = relationship()
+    layout: Mapped[Campaign | None] = relationship()
     frozen_template: Mapped[TemplateVersion | None] = relationship()
     created_by: Mapped[User | None] = relationship(foreign_keys=created_by_id)
 
@@ -190,7 +208,22 @@ class ManualTask(Base):
 
     @property
     def template(self) -> TemplateVersion:
-        return self.frozen_template or TemplateVersion.latest(self.hit_type.campaign_id)
+        return self.frozen_template or TemplateVersion.latest(self.layout_id or self.hit_type.campaign_id)
+
+    @property
+    def is_standing(self) -> bool:
+        return self.standing_for is not None
+
+    @hybrid_property
+    def wanted(self) -> int:
+        """The answers that it has, and can still get."""
+        return self.hit_count * self.max_assignments + self.extra_assignments - self.expired_slots
+
+    @wanted.inplace.expression
+    @classmethod
+    def _wanted(cls) -> sa.ColumnElement[int]:
+        hits = sa.cast(cls.hit_count, sa.BigInteger)
+        return hits * cls.max_assignments + cls.extra_assignments - cls.expired_slots
 
     @property
     def is_live(self) -> bool:
@@ -205,4 +238,4 @@ class ManualTask(Base):
         return self.is_live and self.due_at is not None and self.due_at <= now()
 
     def row(self, cells: list[str]) -> dict[str, str]:
-        return dict(zip(self.columns, cells, strict=True))
+        return dict(zip(self.columns, cells, strict=False))

@@ -41,6 +41,8 @@ class Lock(enum.IntEnum):
     ADMINS = 3
     CAMPAIGN = 4
     BOOKMARKS = 5
+    REQUEST_TOKEN = 6
+    API_HIT_TYPES = 7
 
 
 def prepare(engine: sa.Engine) -> None:

@@ -50,12 +50,16 @@ class Hit(Base):
         sa.CheckConstraint("open_slots >= 0", name="open_slots"),
         sa.CheckConstraint("negated_submitted <= 0", name="submitted"),
         sa.CheckConstraint("extra_assignments >= 0", name="extra_assignments"),
+        sa.CheckConstraint(
+            "expired_slots = 0 OR (expired_slots > 0 AND expires_at IS NOT NULL)", name="expired_slots"
+        ),
         sa.CheckConstraint("prioritized = (negated_submitted < 0)", name="prioritized"),
         sa.Index(None, "task_id", "id"),
         partial_index(
             "ix_hit_queue", "task_id", "sort_order", "negated_submitted", "line", where="open_slots > 0"
         ),
         partial_index("ix_hit_prioritized", "task_id", "prioritized", where="open_slots > 0"),
+        partial_index("ix_hit_expiry", "expires_at", where="open_slots > 0 AND expires_at IS NOT NULL"),
     )
 
     id: Mapped[int] = mapped_column(BigId, primary_key=True)
@@ -67,11 +71,26 @@ class Hit(Base):
     negated_submitted: Mapped[int] = mapped_column(default=0)
     open_slots: Mapped[int]
     prioritized: Mapped[bool] = mapped_column(default=False)
-    # What it wants beyond its Manual Task's max assignments, from being sent round again.
+    # What it wants beyond its Manual Task's max assignments: a single HIT's own, or from being sent round again.
     extra_assignments: Mapped[int] = mapped_column(server_default="0")
+    # A single HIT's own expiry. It holds at once; a job then moves the open slots to `expired_slots`, which
+    # takes the HIT out of the queue's index.
+    expires_at: Mapped[datetime | None]
+    expired_slots: Mapped[int] = mapped_column(server_default="0")
 
     task: Mapped[ManualTask] = relationship()
     input: Mapped["HitInput"] = relationship(viewonly=True)
+    single: Mapped["SingleHit | None"] = relationship(viewonly=True)
+
+    @property
+    def question(self) -> str | None:
+        """The XML that draws it in place of a template, if it has that."""
+        return self.single.question if self.expires_at and self.single else None
+
+    @property
+    def has_expired(self) -> bool:
+        """By its own expiry."""
+        return self.expires_at is not None and self.expires_at <= now()
 
     @property
     def submitted_count(self) -> int:
@@ -90,8 +109,32 @@ class HitInput(Base):
     __tablename__ = "hit_input"
 
     hit_id: Mapped[int] = mapped_column(BigId, sa.ForeignKey("hit.id", ondelete="CASCADE"), primary_key=True)
-    # In the order of the Manual Task's columns.
+    # In the order of the Manual Task's columns. A single HIT's are followed by `rule_input.own_values`.
     cells: Mapped[list[str]] = mapped_column(sa.JSON)
+
+
+class SingleHit(Base):
+    """The rest of a HIT that was posted by itself, through the Requester API, into a standing Manual Task."""
+
+    __tablename__ = "single_hit"
+    __table_args__ = (
+        sa.CheckConstraint("lifetime >= 1", name="lifetime"),
+        partial_index("ix_single_hit_listed", "hit_id", where="disposed_at IS NULL"),
+    )
+
+    hit_id: Mapped[int] = mapped_column(BigId, sa.ForeignKey("hit.id"), primary_key=True)
+    created_at: Mapped[datetime]
+    # Seconds, as first asked for.
+    lifetime: Mapped[int]
+    annotation: Mapped[str]
+    # A requester's own mark on a HIT that is over.
+    is_reviewing: Mapped[bool] = mapped_column(default=False)
+    # DeleteHIT ends it for good, and keeps its answers.
+    disposed_at: Mapped[datetime | None]
+    # An HTMLQuestion or an ExternalQuestion, as it was sent. None: its Manual Task's layout draws it.
+    question: Mapped[str | None]
+
+    hit: Mapped[Hit] = relationship()
 
 
 class Assignment(Base):

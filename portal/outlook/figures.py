@@ -91,8 +91,7 @@ def _tasks(
     since: datetime, moment: datetime, which: Sequence[sa.ColumnElement[bool]]
 ) -> Iterator[tuple[datetime, int, int, datetime | None]]:
     """When each was run, the answers that it wanted and still wants, and when it was stopped or expired."""
-    hits = sa.cast(ManualTask.hit_count, sa.BigInteger)
-    wanted = hits * ManualTask.max_assignments + ManualTask.extra_assignments
+    wanted = ManualTask.wanted
     answered = sa.select(sa.func.coalesce(sa.func.sum(Tally.answered), 0)).where(
         Tally.task_id == ManualTask.id
     )

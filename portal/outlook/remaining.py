@@ -37,7 +37,7 @@ def left_of(tasks: Sequence[ManualTask]) -> dict[int, Left]:
     for task in tasks:
         answered, most = done.get(task.id, (0, 0))
         in_hand, since = held.get(task.id, (0, None))
-        waiting = task.hit_count * task.max_assignments + task.extra_assignments - answered - in_hand
+        waiting = task.wanted - answered - in_hand
         left[task.id] = Left(max(waiting, 0), in_hand, since, task.hit_count - most)
     return left
 

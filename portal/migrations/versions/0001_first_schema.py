@@ -61,6 +61,7 @@ def upgrade() -> None:
             sa.Enum(
                 "page",
                 "command",
+                "api",
                 "program",
                 name="door",
                 native_enum=False,
@@ -120,6 +121,15 @@ def upgrade() -> None:
         sa.UniqueConstraint("name_key", name=op.f("uq_qualification_name_key")),
         sqlite_autoincrement=True,
     )
+    op.create_table(
+        "request_token",
+        sa.Column("purpose", sa.Text(), nullable=False),
+        sa.Column("token", sa.Text(), nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.Column("used_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("purpose", "token", name=op.f("pk_request_token")),
+    )
+    op.create_index(op.f("ix_request_token_used_at"), "request_token", ["used_at"], unique=False)
     op.create_table(
         "rule",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -369,6 +379,17 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_table(
+        "api_hit_type",
+        sa.Column("hit_type_id", sa.Integer(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("keywords", sa.Text(), nullable=False),
+        sa.Column("reward", sa.Integer(), nullable=False),
+        sa.Column("time_allotted", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["hit_type_id"], ["hit_type.id"], name=op.f("fk_api_hit_type_hit_type_id")),
+        sa.PrimaryKeyConstraint("hit_type_id", name=op.f("pk_api_hit_type")),
+        sa.UniqueConstraint("digest", name=op.f("uq_api_hit_type_digest")),
+    )
+    op.create_table(
         "manual_task",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("hit_type_id", sa.Integer(), nullable=False),
@@ -393,13 +414,17 @@ def upgrade() -> None:
         sa.Column("priority", sa.Integer(), nullable=False),
         sa.Column("max_assignments", sa.Integer(), nullable=False),
         sa.Column("time_allotted", sa.Integer(), nullable=False),
+        sa.Column("reward", sa.Integer(), nullable=False),
         sa.Column("due_at", sa.DateTime(), nullable=True),
         sa.Column("expires_at", sa.DateTime(), nullable=True),
         sa.Column("attributes", sa.JSON(), nullable=False),
         sa.Column("columns", sa.JSON(), nullable=False),
         sa.Column("notes", sa.JSON(), nullable=False),
         sa.Column("hit_count", sa.Integer(), nullable=False),
-        sa.Column("extra_assignments", sa.Integer(), nullable=False),
+        sa.Column("extra_assignments", sa.BigInteger(), nullable=False),
+        sa.Column("expired_slots", sa.BigInteger(), nullable=False),
+        sa.Column("standing_for", sa.Text(), nullable=True),
+        sa.Column("layout_id", sa.Integer(), nullable=True),
         sa.Column("approve_up_to", sa.DateTime(), nullable=True),
         sa.Column("approver_id", sa.Integer(), nullable=True),
         sa.Column("frozen_template_id", sa.Integer(), nullable=True),
@@ -427,8 +452,12 @@ def upgrade() -> None:
             "(status IN ('loading', 'discarded', 'draft')) = (posted_at IS NULL)",
             name=op.f("ck_manual_task_posted_at"),
         ),
+        sa.CheckConstraint(
+            "layout_id IS NULL OR standing_for IS NOT NULL", name=op.f("ck_manual_task_layout")
+        ),
         sa.CheckConstraint("max_assignments >= 1", name=op.f("ck_manual_task_max_assignments")),
         sa.CheckConstraint("priority IN (0, 25, 50, 75, 100)", name=op.f("ck_manual_task_priority")),
+        sa.CheckConstraint("reward >= 0", name=op.f("ck_manual_task_reward")),
         sa.CheckConstraint("time_allotted >= 1", name=op.f("ck_manual_task_time_allotted")),
         sa.ForeignKeyConstraint(["approver_id"], ["account.id"], name=op.f("fk_manual_task_approver_id")),
         sa.ForeignKeyConstraint(["created_by_id"], ["account.id"], name=op.f("fk_manual_task_created_by_id")),
@@ -436,6 +465,7 @@ def upgrade() -> None:
             ["frozen_template_id"], ["template_version.id"], name=op.f("fk_manual_task_frozen_template_id")
         ),
         sa.ForeignKeyConstraint(["hit_type_id"], ["hit_type.id"], name=op.f("fk_manual_task_hit_type_id")),
+        sa.ForeignKeyConstraint(["layout_id"], ["campaign.id"], name=op.f("fk_manual_task_layout_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_manual_task")),
         sqlite_autoincrement=True,
     )
@@ -444,6 +474,14 @@ def upgrade() -> None:
     )
     op.create_index(
         op.f("ix_manual_task_status_hit_type_id"), "manual_task", ["status", "hit_type_id"], unique=False
+    )
+    op.create_index(
+        "uq_manual_task_standing",
+        "manual_task",
+        ["hit_type_id", "standing_for"],
+        unique=True,
+        sqlite_where=sa.text("standing_for IS NOT NULL AND status != 'stopped'"),
+        postgresql_where=sa.text("standing_for IS NOT NULL AND status != 'stopped'"),
     )
     op.create_table(
         "sort_run",
@@ -535,12 +573,26 @@ def upgrade() -> None:
         sa.Column("open_slots", sa.Integer(), nullable=False),
         sa.Column("prioritized", sa.Boolean(), nullable=False),
         sa.Column("extra_assignments", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("expires_at", sa.DateTime(), nullable=True),
+        sa.Column("expired_slots", sa.Integer(), server_default="0", nullable=False),
+        sa.CheckConstraint(
+            "expired_slots = 0 OR (expired_slots > 0 AND expires_at IS NOT NULL)",
+            name=op.f("ck_hit_expired_slots"),
+        ),
         sa.CheckConstraint("extra_assignments >= 0", name=op.f("ck_hit_extra_assignments")),
         sa.CheckConstraint("negated_submitted <= 0", name=op.f("ck_hit_submitted")),
         sa.CheckConstraint("open_slots >= 0", name=op.f("ck_hit_open_slots")),
         sa.CheckConstraint("prioritized = (negated_submitted < 0)", name=op.f("ck_hit_prioritized")),
         sa.ForeignKeyConstraint(["task_id"], ["manual_task.id"], name=op.f("fk_hit_task_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_hit")),
+    )
+    op.create_index(
+        "ix_hit_expiry",
+        "hit",
+        ["expires_at"],
+        unique=False,
+        sqlite_where=sa.text("open_slots > 0 AND expires_at IS NOT NULL"),
+        postgresql_where=sa.text("open_slots > 0 AND expires_at IS NOT NULL"),
     )
     op.create_index(
         "ix_hit_prioritized",
@@ -916,6 +968,27 @@ def upgrade() -> None:
         sa.Column("settled_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(["hit_id"], ["hit.id"], name=op.f("fk_settlement_hit_id")),
         sa.PrimaryKeyConstraint("hit_id", name=op.f("pk_settlement")),
+    )
+    op.create_table(
+        "single_hit",
+        sa.Column("hit_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("lifetime", sa.Integer(), nullable=False),
+        sa.Column("annotation", sa.Text(), nullable=False),
+        sa.Column("is_reviewing", sa.Boolean(), nullable=False),
+        sa.Column("disposed_at", sa.DateTime(), nullable=True),
+        sa.Column("question", sa.Text(), nullable=True),
+        sa.CheckConstraint("lifetime >= 1", name=op.f("ck_single_hit_lifetime")),
+        sa.ForeignKeyConstraint(["hit_id"], ["hit.id"], name=op.f("fk_single_hit_hit_id")),
+        sa.PrimaryKeyConstraint("hit_id", name=op.f("pk_single_hit")),
+    )
+    op.create_index(
+        "ix_single_hit_listed",
+        "single_hit",
+        ["hit_id"],
+        unique=False,
+        sqlite_where=sa.text("disposed_at IS NULL"),
+        postgresql_where=sa.text("disposed_at IS NULL"),
     )
     op.create_table(
         "sort_fault",

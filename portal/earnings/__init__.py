@@ -1,0 +1,1 @@
+"""What workers have earned: rewards, and a ledger of bonuses. No money moves."""

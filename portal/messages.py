@@ -1,0 +1,1 @@
+"""Messages to workers, which they read in the portal."""

@@ -1,0 +1,39 @@
+"""Lists. A NextToken names the last row given, so rows that come or go meanwhile shift nothing."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+from sqlalchemy.orm import InstrumentedAttribute
+
+from portal.models import db
+from portal.mturk.errors import invalid
+from portal.mturk.operations import Reply
+from portal.turk_ids import plain_number
+
+Row = TypeVar("Row")
+
+DEFAULT_RESULTS = 10
+
+
+def page(
+    name: str,
+    query: sa.Select[tuple[Row]],
+    key: InstrumentedAttribute[int],
+    describe: Callable[[Sequence[Row]], list[Any]],
+    next_token: str | None,
+    max_results: int | None,
+    *,
+    newest_first: bool = False,
+) -> Reply:
+    """`key` is a number of the query's rows that no two of them share."""
+    if next_token is not None:
+        if (last := plain_number(next_token.removeprefix(f"{name}:"))) is None or ":" not in next_token:
+            raise invalid("That NextToken did not come from this list.")
+        query = query.where(key < last if newest_first else key > last)
+    size = max_results or DEFAULT_RESULTS
+    ordered = query.order_by(None).order_by(key.desc() if newest_first else key)
+    found = db.session.scalars(ordered.limit(size + 1)).all()
+    rows = found[:size]
+    following = f"{name}:{getattr(rows[-1], key.key)}" if len(found) > size else None
+    return {"NextToken": following, "NumResults": len(rows), name: describe(rows)}
