@@ -71,7 +71,7 @@ class Hit(Base):
     negated_submitted: Mapped[int] = mapped_column(default=0)
     open_slots: Mapped[int]
     prioritized: Mapped[bool] = mapped_column(default=False)
-    # What it wants beyond its Manual Task's max assignments: a single HIT's own, or from being sent round again.
+    # Beyond its Manual Task's max assignments: a single HIT's own, or from being sent round again.
     extra_assignments: Mapped[int] = mapped_column(server_default="0")
     # A single HIT's own expiry. It holds at once; a job then moves the open slots to `expired_slots`, which
     # takes the HIT out of the queue's index.
