@@ -20,4 +20,10 @@ def cents(text: str, field: str = "reward") -> int:
 
 
 def amount(in_cents: int) -> str:
-    return f"{in_cents // 100}.{in_cents % 100:02d}"
+    """For programs: 1234.50."""
+    return f"{Decimal(in_cents).scaleb(-2):.2f}"
+
+
+def dollars(in_cents: int) -> str:
+    """For people: $1,234.50."""
+    return f"{'−' if in_cents < 0 else ''}${Decimal(abs(in_cents)).scaleb(-2):,.2f}"

@@ -95,6 +95,7 @@ def _begin(
         priority=int(settings.priority),
         max_assignments=settings.max_assignments,
         time_allotted=settings.time_allotted,
+        reward=settings.reward,
         due_at=settings.due_at,
         expires_at=settings.expires_at,
         attributes=settings.attributes,

@@ -7,6 +7,7 @@ from typing import Any
 
 from portal.errors import Refused
 from portal.models import Environment, Priority, now
+from portal.money import MAX_CENTS, dollars
 from portal.names import MAX_NAME
 from portal.sorting.rule_input import BUILT_IN_KEYS
 
@@ -29,6 +30,8 @@ class TaskSettings:
     environment: Environment = Environment.PRODUCTION
     dynamic: bool = True
     attributes: dict[str, str] = field(default_factory=dict)
+    # Cents for each approved answer.
+    reward: int = 0
 
     def to_json(self) -> dict[str, Any]:
         times = {name: moment.isoformat() for name in _TIMES if (moment := getattr(self, name))}
@@ -47,9 +50,15 @@ class TaskSettings:
             raise Refused(f"Max assignments must be from 1 to {MAX_ASSIGNMENTS:,}.", "max_assignments")
         if not 1 <= self.time_allotted <= MAX_TIME_ALLOTTED:
             raise Refused("The time allotted must be from one second to 365 days.", "time_allotted")
+        check_reward(self.reward)
         check_time(self.due_at, "due_at")
         check_expiry(self.expires_at)
         attributes_from(self.attributes.items())
+
+
+def check_reward(cents: int) -> None:
+    if not 0 <= cents <= MAX_CENTS:
+        raise Refused(f"A reward must be from $0.00 to {dollars(MAX_CENTS)}.", "reward")
 
 
 def check_time(moment: datetime | None, name: str) -> None:

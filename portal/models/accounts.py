@@ -5,6 +5,7 @@ import secrets
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
 
 from portal.models.base import Base, now, one_of
@@ -30,6 +31,7 @@ def new_login_stamp() -> str:
 
 class User(Base):
     __tablename__ = "account"
+    __table_args__ = (sa.CheckConstraint("unread_messages >= 0", name="unread_messages"),)
 
     id: Mapped[int] = mapped_column(primary_key=True)
     username: Mapped[str]
@@ -40,6 +42,8 @@ class User(Base):
     is_tester: Mapped[bool] = mapped_column(default=False)
     time_zone: Mapped[str | None]
     theme: Mapped[Theme] = mapped_column(one_of(Theme), server_default=Theme.SYSTEM.value)
+    # Counted here because every page shows it, and has this row already.
+    unread_messages: Mapped[int] = mapped_column(server_default="0")
     # Part of every login cookie: replacing it logs the user out everywhere.
     login_stamp: Mapped[str] = mapped_column(default=new_login_stamp)
     created_at: Mapped[datetime] = mapped_column(default=now)

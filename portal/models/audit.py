@@ -24,6 +24,7 @@ class Topic(enum.StrEnum):
     PREFERENCES = "preferences"
     USER = "user"
     REVIEW = "review"
+    BONUS = "bonus"
     HIT = "hit"
     QUALIFICATION = "qualification"
 

@@ -17,6 +17,7 @@ TOPICS = {
     Topic.TASK: "Manual Tasks",
     Topic.CAMPAIGN: "Campaigns",
     Topic.REVIEW: "Reviews",
+    Topic.BONUS: "Bonuses",
     Topic.HIT: "HITs",
     Topic.QUALIFICATION: "Qualifications",
     Topic.USER: "Users",
@@ -66,5 +67,6 @@ def _link(entry: AuditEntry) -> str | None:
         Topic.TASK: url_for("tasks.show", task_id=subject_id),
         Topic.CAMPAIGN: url_for("campaigns.show", campaign_id=subject_id),
         Topic.REVIEW: url_for("review.answer", assignment_id=subject_id),
+        Topic.BONUS: url_for("review.answer", assignment_id=subject_id),
         Topic.HIT: url_for("queues.hit", hit_id=subject_id),
     }.get(entry.topic)

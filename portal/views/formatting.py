@@ -1,4 +1,4 @@
-"""Jinja filters: times in the user's zone, durations and counts."""
+"""Jinja filters: times in the user's zone, durations, counts and amounts."""
 
 from datetime import datetime
 
@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from portal.editor.findings import LANGUAGE_NAMES
 from portal.models import Priority, now
+from portal.money import dollars
 from portal.views.access import me
 
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1))
@@ -18,6 +19,7 @@ def init_app(app: Flask) -> None:
     times = (clock, duration, roughly, seconds_since, seconds_until, soon, when)
     for function in (*times, counted, number, priority_name):
         app.add_template_filter(function)
+    app.add_template_filter(dollars, "money")
 
 
 def when(moment: datetime | None, *, seconds: bool = False) -> str:

@@ -38,8 +38,10 @@ def upgrade() -> None:
             server_default="system",
             nullable=False,
         ),
+        sa.Column("unread_messages", sa.Integer(), server_default="0", nullable=False),
         sa.Column("login_stamp", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.CheckConstraint("unread_messages >= 0", name=op.f("ck_account_unread_messages")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_account")),
         sa.UniqueConstraint("username_key", name=op.f("uq_account_username_key")),
     )
@@ -79,6 +81,7 @@ def upgrade() -> None:
                 "preferences",
                 "user",
                 "review",
+                "bonus",
                 "hit",
                 "qualification",
                 name="topic",
@@ -175,6 +178,19 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_campaign")),
         sa.UniqueConstraint("name_key", name=op.f("uq_campaign_name_key")),
     )
+    op.create_table(
+        "message",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("worker_id", sa.Integer(), nullable=False),
+        sa.Column("sender", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("sent_at", sa.DateTime(), nullable=False),
+        sa.Column("read_at", sa.DateTime(), nullable=True),
+        sa.ForeignKeyConstraint(["worker_id"], ["account.id"], name=op.f("fk_message_worker_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_message")),
+    )
+    op.create_index(op.f("ix_message_worker_id_id"), "message", ["worker_id", "id"], unique=False)
     op.create_table(
         "preferences",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -549,6 +565,22 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["worker_id"], ["account.id"], name=op.f("fk_bookmark_worker_id")),
         sa.PrimaryKeyConstraint("task_id", "worker_id", name=op.f("pk_bookmark")),
     )
+    op.create_table(
+        "earning",
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("task_id", sa.Integer(), nullable=False),
+        sa.Column("worker_id", sa.Integer(), nullable=False),
+        sa.Column("approved", sa.Integer(), nullable=False),
+        sa.Column("rewards", sa.BigInteger(), nullable=False),
+        sa.Column("bonuses", sa.BigInteger(), nullable=False),
+        sa.CheckConstraint("approved >= 0", name=op.f("ck_earning_approved")),
+        sa.CheckConstraint("rewards = 0 OR (rewards > 0 AND approved > 0)", name=op.f("ck_earning_rewards")),
+        sa.ForeignKeyConstraint(["task_id"], ["manual_task.id"], name=op.f("fk_earning_task_id")),
+        sa.ForeignKeyConstraint(["worker_id"], ["account.id"], name=op.f("fk_earning_worker_id")),
+        sa.PrimaryKeyConstraint("day", "task_id", "worker_id", name=op.f("pk_earning")),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(op.f("ix_earning_worker_id_day"), "earning", ["worker_id", "day"], unique=False)
     op.create_table(
         "field_sum",
         sa.Column("task_id", sa.Integer(), nullable=False),
@@ -1024,6 +1056,30 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["upload_id"], ["upload.id"], name=op.f("fk_upload_chunk_upload_id")),
         sa.PrimaryKeyConstraint("upload_id", "number", name=op.f("pk_upload_chunk")),
     )
+    op.create_table(
+        "bonus",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("assignment_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("worker_id", sa.Integer(), nullable=False),
+        sa.Column("hit_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("task_id", sa.Integer(), nullable=False),
+        sa.Column("amount", sa.Integer(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("granted_at", sa.DateTime(), nullable=False),
+        sa.Column("withdrawn_at", sa.DateTime(), nullable=True),
+        sa.CheckConstraint("reason != ''", name=op.f("ck_bonus_reason")),
+        sa.CheckConstraint("amount > 0", name=op.f("ck_bonus_amount")),
+        sa.CheckConstraint("withdrawn_at >= granted_at", name=op.f("ck_bonus_withdrawn_at")),
+        sa.ForeignKeyConstraint(["assignment_id"], ["assignment.id"], name=op.f("fk_bonus_assignment_id")),
+        sa.ForeignKeyConstraint(["hit_id"], ["hit.id"], name=op.f("fk_bonus_hit_id")),
+        sa.ForeignKeyConstraint(["task_id"], ["manual_task.id"], name=op.f("fk_bonus_task_id")),
+        sa.ForeignKeyConstraint(["worker_id"], ["account.id"], name=op.f("fk_bonus_worker_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_bonus")),
+        sa.UniqueConstraint("assignment_id", "number", name=op.f("uq_bonus_assignment_id_number")),
+    )
+    op.create_index(op.f("ix_bonus_hit_id_id"), "bonus", ["hit_id", "id"], unique=False)
+    op.create_index(op.f("ix_bonus_worker_id_id"), "bonus", ["worker_id", "id"], unique=False)
     op.create_table(
         "correction",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
