@@ -12,7 +12,7 @@ from portal.campaigns import campaigns, loading, repeats, tasks
 from portal.campaigns.settings import TaskSettings
 from portal.campaigns.streams import open_seekable
 from portal.cli.common import EXISTING_FILE, environment_option, say, warn, with_site
-from portal.cli.tasks import PRIORITY, detail_options, task, warn_about_priority
+from portal.cli.tasks import PRIORITY, detail_options, reward_option, task, warn_about_priority
 from portal.media.attachments import Attachment
 from portal.models import Priority
 from portal.names import MAX_NAME, printable
@@ -29,6 +29,7 @@ _DEFAULTS = TaskSettings()
 @click.option(
     "--time-allotted", type=int, metavar="SECONDS", default=_DEFAULTS.time_allotted, show_default=True
 )
+@reward_option(default="0")
 @environment_option
 @click.option("--encoding", default="utf-8", show_default=True)
 @click.option("--sheet", metavar="NAME", help="Which sheet of a workbook, if several have data.")

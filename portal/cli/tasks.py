@@ -6,10 +6,12 @@ from typing import Any
 
 import click
 
+from portal import money
 from portal.campaigns import tasks
 from portal.campaigns.settings import attributes_from
 from portal.cli.common import say, warn, with_site
-from portal.models import ManualTask, Priority
+from portal.earnings import rewards
+from portal.models import ManualTask, Priority, together
 from portal.sorting import in_force
 
 PRIORITY = click.Choice(Priority, case_sensitive=False)
@@ -29,6 +31,15 @@ def _pairs(_context: click.Context, _parameter: click.Parameter, texts: tuple[st
     if bad := [text for text in texts if "=" not in text]:
         raise click.BadParameter(f"{bad[0]!r} is not NAME=VALUE.")
     return attributes_from(text.partition("=")[::2] for text in texts)
+
+
+def _cents(_context: click.Context, _parameter: click.Parameter, text: str | None) -> int | None:
+    return None if text is None else money.cents(text)
+
+
+def reward_option(default: str | None = None) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    help_text = "For each approved answer, such as 0.30. Hitline moves no money."
+    return click.option("--reward", metavar="AMOUNT", default=default, callback=_cents, help=help_text)
 
 
 def detail_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -54,16 +65,20 @@ def task() -> None:
 @click.argument("task_id", metavar="ID", type=int)
 @click.option("--priority", type=PRIORITY)
 @detail_options
+@reward_option()
 @with_site
-def set_(task_id: int, attributes: dict[str, str], **chosen: Any) -> None:
-    """Change a Manual Task's priority, due date, expiry or custom attributes."""
+def set_(task_id: int, attributes: dict[str, str], reward: int | None, **chosen: Any) -> None:
+    """Change a Manual Task's priority, due date, expiry, custom attributes or reward."""
     found = tasks.numbered(task_id)
     changes = {name: value for name, value in chosen.items() if value is not None}
     if attributes:
         changes["attributes"] = found.attributes | attributes
-    if not changes:
-        raise click.UsageError("Give --priority, --due, --expires or --attribute.")
-    tasks.revise(found, **changes)
+    if not changes and reward is None:
+        raise click.UsageError("Give --priority, --due, --expires, --attribute or --reward.")
+    with together():
+        tasks.revise(found, **changes)
+        if reward is not None:
+            rewards.set_reward(found, reward)
     if "priority" in changes:
         warn_about_priority(found)
     say(f"Changed Manual Task {task_id}.")

@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import InstrumentedAttribute
 
 from portal.agreement import checking
+from portal.earnings import checking as earnings
 from portal.models import (
     ANSWERED,
     EXCLUSIVE,
@@ -27,6 +28,7 @@ from portal.models import (
     Status,
     Tally,
     TaskStatus,
+    User,
     db,
     has_status,
 )
@@ -48,6 +50,9 @@ def problems() -> Iterator[str]:
         yield from _bookmarks(task_id)
         if checking.has_wrong_sums(task_id):
             yield f"Manual Task {task_id} has wrong sums stored for its agreement."
+    for worker_id, _ in _stretches(User.id, 1):
+        if _rows(earnings.is_wrong(worker_id))[0][0]:
+            yield f"The user numbered {worker_id} has wrong earnings stored."
 
 
 def sizes() -> tuple[int, int]:

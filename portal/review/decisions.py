@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from portal import audit
 from portal.agreement import changes
+from portal.earnings import ledger
 from portal.errors import Conflict, Refused
 from portal.models import Assignment, ManualTask, Status, Topic, User, db, now
 from portal.models.engine import lock_row
@@ -66,12 +67,15 @@ def store(
 ) -> None:
     """Decide on rows from `locked`."""
     these = sa.update(Assignment).where(Assignment.id.in_([row.id for row in rows]))
+    moment = now()
     decided = these.values(
-        status=status, feedback=feedback or None, reviewer_id=reviewer_id, reviewed_at=now()
+        status=status, feedback=feedback or None, reviewer_id=reviewer_id, reviewed_at=moment
     )
     db.session.connection().execute(decided)
     for (worker_id, old), count in sorted(Counter((row.worker_id, row.status) for row in rows).items()):
         tallies.count(task_id, worker_id, old, status, count)
+    if status is Status.APPROVED:
+        ledger.enter_approvals(task_id, (row.worker_id for row in rows), moment)
     changes.note(task_id, {row.hit_id for row in rows if Status.REJECTED in (row.status, status)})
 
 

@@ -5,12 +5,13 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
+import sqlalchemy as sa
 from flask import flash
 from flask_wtf import FlaskForm
 from wtforms import DateTimeLocalField, SelectField
 
 from portal.errors import Refused
-from portal.models import Priority, StoredRule, db
+from portal.models import Campaign, Priority, StoredRule, db
 from portal.sorting import stored_rules
 from portal.views.access import me
 
@@ -66,6 +67,11 @@ class LocalTimeField(DateTimeLocalField):
 
 def priority_choices() -> list[tuple[int, str]]:
     return [(level.value, level.name.title()) for level in Priority]
+
+
+def campaign_choices() -> list[tuple[str, str]]:
+    campaigns = db.session.execute(sa.select(Campaign.id, Campaign.name).order_by(Campaign.name_key))
+    return [(str(number), name) for number, name in campaigns]
 
 
 def rule_choices() -> list[tuple[str, str]]:

@@ -20,6 +20,7 @@ from wtforms import (
 )
 from wtforms.validators import InputRequired, NumberRange, ValidationError
 
+from portal import money
 from portal.campaigns.input_file import ENCODINGS, limits
 from portal.campaigns.settings import TaskSettings, attributes_from
 from portal.errors import Refused
@@ -93,7 +94,14 @@ class SteeringForm(PriorityForm, DetailsForm):
         return {"priority": self.priority.data, "attributes": self.attributes.pairs, **times}
 
 
-class RunForm(PriorityForm, DetailsForm):
+class RewardForm(FlaskForm):
+    reward = StringField("Reward", description="For each approved answer. Hitline moves no money.")
+
+    def cents(self) -> int:
+        return money.cents((self.reward.data or "").strip() or "0")
+
+
+class RunForm(PriorityForm, DetailsForm, RewardForm):
     too_many = f"Up to {MAX_LOOSE_FILES} files can be chosen. Put more than that in a ZIP archive."
 
     file = FileField(
@@ -182,4 +190,5 @@ class RunForm(PriorityForm, DetailsForm):
             environment=Environment(self.environment.data),
             dynamic=self.dynamic.data,
             attributes=attributes_from(self.attributes.pairs),
+            reward=self.cents(),
         )

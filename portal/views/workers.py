@@ -1,6 +1,5 @@
 """Managers' pages for workers: their records, qualifications and blocks."""
 
-import sqlalchemy as sa
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_wtf import FlaskForm
@@ -9,7 +8,7 @@ from wtforms import SelectField, TextAreaField
 from portal.models import Campaign, User, db
 from portal.qualifications import blocks, workers
 from portal.views.access import for_managers
-from portal.views.forms import reporting, status_of
+from portal.views.forms import campaign_choices, reporting, status_of
 from portal.views.granting import ChoiceForm, row_id, ticked
 from portal.views.paging import paged
 
@@ -17,8 +16,7 @@ blueprint = Blueprint("workers", __name__, url_prefix="/workers")
 
 
 def _scope_choices() -> list[tuple[str, str]]:
-    campaigns = db.session.execute(sa.select(Campaign.id, Campaign.name).order_by(Campaign.name_key))
-    return [("", "The whole site"), *((str(number), name) for number, name in campaigns)]
+    return [("", "The whole site"), *campaign_choices()]
 
 
 class BlockForm(FlaskForm):

@@ -15,7 +15,7 @@ PUBLIC = {
 }  # fmt: skip
 # Stated apart from the views, so that a slip in a decorator shows.
 ROLE_FOR = {
-    Role.WORKER: ("worker.", "worker_", "account.", "login.log_out"),
+    Role.WORKER: ("worker.", "worker_", "account.", "login.log_out", "messages.mine", "earnings.mine"),
     Role.MANAGER: (
         "campaigns.",
         "posting.",
@@ -31,6 +31,11 @@ ROLE_FOR = {
         "qualifications.",
         "workers.",
         "reports.",
+        "messages.of_worker",
+        "earnings.index",
+        "earnings.download",
+        "earnings.of_worker",
+        "payments.",
         "attachments.",
     ),
     Role.ADMIN: ("rule", "preferences.", "users.", "status.show"),

@@ -19,7 +19,8 @@ PAGES = (
     "/tasks/{task}/answers", "/tasks/{task}/faults", "/queues/1", "/queues/1?page=10", "/hits/{hit}",
     "/hits/{hit}/why", "/rules", "/rules/1", "/preferences", "/users", "/status", "/dashboard",
     "/tasks/{task}/review", "/answers/1", "/tasks/{task}/agreement", "/tasks/{task}/export", "/audit",
-    "/workers", "/workers/1", "/campaigns/1/requirements", "/reports",
+    "/workers", "/workers/1", "/campaigns/1/requirements", "/reports", "/earnings", "/workers/1/earnings",
+    "/workers/1/messages", "/tasks/{task}/reward",
 )  # fmt: skip
 
 

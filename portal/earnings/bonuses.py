@@ -1,0 +1,72 @@
+"""Bonuses: an amount beyond the reward, for one answer."""
+
+import sqlalchemy as sa
+
+from portal import audit, messages
+from portal.earnings import ledger
+from portal.errors import Conflict, Refused
+from portal.models import ANSWERED, Assignment, ManualTask, Topic, db, now
+from portal.models.engine import lock_row
+from portal.models.ledger import Bonus
+from portal.money import MAX_CENTS, dollars
+
+
+def grant(assignment: Assignment, cents: int, reason: str, *, had: int | None = None) -> Bonus:
+    """Whatever its review says or will say. The worker is told.
+
+    `had` is how many bonuses the granter saw on the answer, so that a double click grants one.
+    """
+    if not 0 < cents <= MAX_CENTS:
+        raise Refused(f"A bonus must be from $0.01 to {dollars(MAX_CENTS)}.", "amount")
+    reason = messages.clean_text(reason, "reason")
+    if assignment.status not in ANSWERED:
+        raise Refused(f"Assignment {assignment.id} is {assignment.status.lower()}, so it can have no bonus.")
+    task_id, worker = assignment.task_id, assignment.worker
+    lock_row(ManualTask, task_id)
+    last = db.session.scalar(sa.select(sa.func.max(Bonus.number)).filter_by(assignment_id=assignment.id)) or 0
+    if had is not None and had != last:
+        db.session.rollback()
+        raise Conflict("This answer has had a bonus since you opened it. Grant yours again to add another.")
+    bonus = Bonus(
+        assignment_id=assignment.id,
+        number=last + 1,
+        worker_id=worker.id,
+        hit_id=assignment.hit_id,
+        task_id=task_id,
+        amount=cents,
+        reason=reason,
+        granted_at=now(),
+    )
+    db.session.add(bonus)
+    ledger.enter_bonus(task_id, worker.id, cents, bonus.granted_at)
+    _record(assignment, new=f"{dollars(cents)}: {reason}")
+    messages.send([worker], f"A bonus of {dollars(cents)}", f"{reason}\n\n{_what_for(assignment)}")
+    return bonus
+
+
+def withdraw(bonus: Bonus) -> None:
+    """Take back a mistake. It comes off today's earnings, as its own day may have been paid."""
+    lock_row(ManualTask, bonus.task_id)
+    db.session.refresh(bonus)
+    if bonus.withdrawn_at is not None:
+        db.session.rollback()
+        return
+    bonus.withdrawn_at = moment = max(now(), bonus.granted_at)
+    ledger.enter_bonus(bonus.task_id, bonus.worker_id, -bonus.amount, moment)
+    _record(bonus.assignment, old=f"{dollars(bonus.amount)}: {bonus.reason}", new="Withdrawn")
+    text = f"A manager has taken back this bonus: {bonus.reason}\n\n{_what_for(bonus.assignment)}"
+    messages.send([bonus.worker], f"A bonus of {dollars(bonus.amount)} is withdrawn", text)
+
+
+def listed(*which: sa.ColumnElement[bool]) -> sa.Select[tuple[Bonus]]:
+    """The newest first, withdrawn ones too."""
+    return sa.select(Bonus).where(*which).order_by(Bonus.id.desc())
+
+
+def _what_for(assignment: Assignment) -> str:
+    return f"For your answer to HIT {assignment.hit_id}, “{assignment.task.campaign.title}”."
+
+
+def _record(assignment: Assignment, *, old: str | None = None, new: str) -> None:
+    answer = f"{assignment.worker.username}'s answer to HIT {assignment.hit_id}"
+    audit.record(Topic.BONUS, assignment.id, answer, "bonus", old, new)

@@ -1,0 +1,40 @@
+"""Entering money as it is earned, so that no page reads assignments and a day that has ended never changes.
+
+Callers hold the Manual Task's lock, which keeps its reward still and its rows here to themselves.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+from portal.models import ManualTask, db
+
+_ADD = sa.text(
+    "INSERT INTO earning (day, task_id, worker_id, approved, rewards, bonuses) "
+    "VALUES (:day, :task_id, :worker_id, :approved, :rewards, :bonuses) "
+    "ON CONFLICT (day, task_id, worker_id) DO UPDATE SET approved = earning.approved + excluded.approved, "
+    "rewards = earning.rewards + excluded.rewards, bonuses = earning.bonuses + excluded.bonuses"
+).bindparams(sa.bindparam("day", type_=sa.Date))
+
+
+def enter_approvals(task_id: int, worker_ids: Iterable[int], moment: datetime) -> None:
+    """A worker's id for each answer. Call in the transaction that approves them."""
+    reward = db.session.execute(sa.select(ManualTask.reward).filter_by(id=task_id)).scalar_one()
+    entries = [
+        {"worker_id": worker_id, "approved": count, "rewards": count * reward, "bonuses": 0}
+        for worker_id, count in Counter(worker_ids).items()
+    ]
+    _enter(task_id, moment, entries)
+
+
+def enter_bonus(task_id: int, worker_id: int, cents: int, moment: datetime) -> None:
+    """Below zero for one that is withdrawn."""
+    _enter(task_id, moment, [{"worker_id": worker_id, "approved": 0, "rewards": 0, "bonuses": cents}])
+
+
+def _enter(task_id: int, moment: datetime, entries: list[dict[str, int]]) -> None:
+    if entries:
+        place = {"day": moment.astimezone(UTC).date(), "task_id": task_id}
+        db.session.connection().execute(_ADD, [{**place, **entry} for entry in entries])

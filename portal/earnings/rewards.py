@@ -1,0 +1,44 @@
+"""Changing a Manual Task's reward, without changing what was earned or promised."""
+
+import sqlalchemy as sa
+
+from portal import audit
+from portal.campaigns.settings import check_reward
+from portal.errors import Refused
+from portal.models import BEGUN, Assignment, ManualTask, Status, Topic, db, exists
+from portal.models.engine import lock_row
+from portal.money import dollars
+
+
+def why_fixed(task: ManualTask) -> str | None:
+    """None while the reward can still be changed."""
+    if task.is_standing:
+        return "The reward belongs to the HIT type that was made through the API, and cannot be changed."
+    if _has(task, Status.APPROVED):
+        return "Answers have been approved at this reward, so it cannot be changed. A bonus can add to it."
+    return None
+
+
+def set_reward(task: ManualTask, cents: int) -> None:
+    """For all its answers, those that await review too."""
+    check_reward(cents)
+    # Approvals take this lock, so none is entered at the old reward while we look.
+    lock_row(ManualTask, task.id)
+    db.session.refresh(task)
+    if cents != task.reward:
+        if problem := why_fixed(task) or _broken_promise(task, cents):
+            db.session.rollback()
+            raise Refused(problem, "reward")
+        audit.record(Topic.TASK, task.id, task.name, "reward", dollars(task.reward), dollars(cents))
+        task.reward = cents
+    db.session.commit()
+
+
+def _broken_promise(task: ManualTask, cents: int) -> str | None:
+    if cents < task.reward and _has(task, *BEGUN):
+        return f"Workers have accepted HITs at {dollars(task.reward)}, so the reward can only be raised."
+    return None
+
+
+def _has(task: ManualTask, *statuses: Status) -> bool:
+    return exists(sa.select(Assignment.id).filter_by(task_id=task.id).where(Assignment.status.in_(statuses)))

@@ -1,0 +1,107 @@
+"""Adding up the ledger: a period by worker, or a worker by month."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import astuple, dataclass, replace
+
+import sqlalchemy as sa
+
+from portal.earnings.periods import Period
+from portal.exports.csv_file import csv_line
+from portal.models import Campaign, HitType, ManualTask, Tally, User, db
+from portal.models.ledger import Earning
+from portal.money import amount
+from portal.turk_ids import Id
+
+COLUMNS = (
+    "username", "WorkerId", "from", "to", "campaign",
+    "approved_answers", "rewards", "bonuses", "earned", "awaiting_review",
+)  # fmt: skip
+
+_SUMS = [sa.func.sum(column) for column in (Earning.approved, Earning.rewards, Earning.bonuses)]
+
+
+@dataclass(frozen=True)
+class Sums:
+    """`approved` counts answers. The rest are cents."""
+
+    approved: int = 0
+    rewards: int = 0
+    bonuses: int = 0
+    # What the answers that now await review would earn. It belongs to no period yet.
+    awaiting: int = 0
+
+    @property
+    def earned(self) -> int:
+        return self.rewards + self.bonuses
+
+    def __add__(self, other: "Sums") -> "Sums":
+        return Sums(*(ours + theirs for ours, theirs in zip(astuple(self), astuple(other), strict=True)))
+
+
+@dataclass(frozen=True)
+class Line:
+    worker_id: int
+    username: str
+    sums: Sums
+
+
+def total(parts: Iterable[Sums]) -> Sums:
+    return sum(parts, Sums())
+
+
+def by_worker(period: Period, campaign: Campaign | None = None) -> list[Line]:
+    """In the order of their names. Deactivated workers are among them: they may still be owed."""
+    earned = sa.select(Earning.worker_id, *_SUMS).group_by(Earning.worker_id)
+    if period.first:
+        earned = earned.where(Earning.day >= period.first)
+    if period.last:
+        earned = earned.where(Earning.day <= period.last)
+    waiting = _awaiting()
+    if campaign:
+        its_tasks = sa.select(ManualTask.id).join(HitType).filter_by(campaign_id=campaign.id).correlate(None)
+        earned, waiting = (
+            earned.where(Earning.task_id.in_(its_tasks)),
+            waiting.where(Tally.task_id.in_(its_tasks)),
+        )
+    found = {worker_id: Sums(*map(int, sums)) for worker_id, *sums in db.session.execute(earned)}
+    for worker_id, cents in db.session.execute(waiting):
+        found[worker_id] = replace(found.get(worker_id, Sums()), awaiting=int(cents))
+    names = db.session.execute(sa.select(User.id, User.username).order_by(User.username_key))
+    return [Line(worker_id, name, found[worker_id]) for worker_id, name in names if worker_id in found]
+
+
+def of_worker(worker: User) -> Sums:
+    """Over all time."""
+    earned = db.session.execute(sa.select(*_SUMS).where(Earning.worker_id == worker.id)).one()
+    waiting = db.session.execute(_awaiting().where(Tally.worker_id == worker.id)).first()
+    return Sums(*(int(one or 0) for one in (*earned, waiting and waiting[1])))
+
+
+def by_month(worker: User) -> dict[Period, Sums]:
+    """The latest first."""
+    days = sa.select(Earning.day, *_SUMS).filter_by(worker_id=worker.id).group_by(Earning.day)
+    months: dict[Period, Sums] = defaultdict(Sums)
+    for day, *sums in db.session.execute(days.order_by(Earning.day.desc())):
+        months[Period.month_of(day)] += Sums(*map(int, sums))
+    return dict(months)
+
+
+def as_csv(period: Period, campaign: Campaign | None = None) -> Iterator[str]:
+    """Each row says what it covers, so that the file still does when it is found a year later."""
+    scope = (str(period.first or ""), str(period.last or ""), campaign.name if campaign else "")
+    yield csv_line(COLUMNS)
+    for line in by_worker(period, campaign):
+        sums = line.sums
+        amounts = map(amount, (sums.rewards, sums.bonuses, sums.earned, sums.awaiting))
+        yield csv_line((line.username, Id.WORKER.of(line.worker_id), *scope, sums.approved, *amounts))
+
+
+def _awaiting() -> sa.Select[tuple[int, int]]:
+    answers = Tally.answered - Tally.approved - Tally.rejected
+    return (
+        sa.select(Tally.worker_id, sa.func.sum(sa.cast(answers, sa.BigInteger) * ManualTask.reward))
+        .join(ManualTask, ManualTask.id == Tally.task_id)
+        .where(ManualTask.reward > 0, answers > 0)
+        .group_by(Tally.worker_id)
+    )

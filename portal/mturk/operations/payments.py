@@ -1,0 +1,79 @@
+"""Bonuses and the balance. No money moves: a bonus is an entry in a ledger."""
+
+from collections.abc import Sequence
+
+from sqlalchemy.orm import selectinload
+
+from portal import money
+from portal.earnings import bonuses
+from portal.models import Assignment
+from portal.models.ledger import Bonus
+from portal.mturk import finding, paging, request_tokens
+from portal.mturk.errors import TurkError, invalid
+from portal.mturk.operations import Reply, operation
+from portal.turk_ids import Id, assignment_id
+
+# Scripts compare it with a batch's cost before they post. The sandbox's 10,000 would stop a large batch.
+BALANCE = "1000000000.00"
+
+
+@operation
+def get_account_balance() -> Reply:
+    return {"AvailableBalance": BALANCE, "OnHoldBalance": "0.00"}
+
+
+@operation
+def send_bonus(
+    *,
+    worker_id: str,
+    bonus_amount: str,
+    assignment_id: str,
+    reason: str,
+    unique_request_token: str | None = None,
+) -> Reply:
+    def repeated(outcome: str) -> TurkError:
+        return TurkError(
+            "DuplicateRequest",
+            f"The idempotency token {unique_request_token} has already been used, for a bonus on "
+            f"assignment {outcome}. Nothing more was granted.",
+        )
+
+    with request_tokens.once("SendBonus", unique_request_token, repeated) as use:
+        worker, assignment = finding.worker(worker_id), finding.assignment(assignment_id)
+        if assignment.worker_id != worker.id:
+            raise invalid(f"Assignment {assignment_id} is not the work of worker {worker_id}.")
+        bonuses.grant(assignment, money.cents(bonus_amount, "amount"), reason)
+        use.outcome = assignment_id
+    return {}
+
+
+@operation
+def list_bonus_payments(
+    *,
+    hit_id: str | None = None,
+    assignment_id: str | None = None,
+    next_token: str | None = None,
+    max_results: int | None = None,
+) -> Reply:
+    if hit_id and not assignment_id:
+        these = Bonus.hit_id == finding.hit(hit_id).id
+    elif assignment_id and not hit_id:
+        these = Bonus.assignment_id == finding.assignment(assignment_id).id
+    else:
+        raise invalid("Give either HITId or AssignmentId, and not both.")
+    tokens = selectinload(Bonus.assignment).load_only(Assignment.token)
+    standing = bonuses.listed(these, Bonus.withdrawn_at.is_(None)).options(tokens)
+    return paging.page("BonusPayments", standing, Bonus.id, _described, next_token, max_results)
+
+
+def _described(some: Sequence[Bonus]) -> list[Reply]:
+    return [
+        {
+            "WorkerId": Id.WORKER.of(bonus.worker_id),
+            "BonusAmount": money.amount(bonus.amount),
+            "AssignmentId": assignment_id(bonus.assignment.token, bonus.assignment_id),
+            "Reason": bonus.reason,
+            "GrantTime": bonus.granted_at,
+        }
+        for bonus in some
+    ]
