@@ -11,6 +11,7 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 import config
 from portal import views
 from portal.models import db, engine
+from portal.mturk import endpoint
 from portal.operations import secret_key, timings
 
 
@@ -30,4 +31,5 @@ def create_app(overrides: Mapping[str, Any] | None = None, environ: Mapping[str,
         timings.init_app(app)
     Bootstrap5(app)
     views.init_app(app)
+    app.register_blueprint(endpoint.blueprint)
     return app

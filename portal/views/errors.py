@@ -31,17 +31,17 @@ def init_app(app: Flask) -> None:
 def note_database_failure(error: exc.SQLAlchemyError) -> None:
     """Log it, and give up the transaction."""
     current_app.logger.error("The database failed: %s", getattr(error, "orig", error))
-    _roll_back()
+    roll_back()
 
 
-def _roll_back() -> None:
+def roll_back() -> None:
     # The connection may be gone, and the transaction with it.
     with suppress(exc.DBAPIError):
         db.session.rollback()
 
 
 def _error_page(error: HTTPException) -> ResponseReturnValue:
-    _roll_back()
+    roll_back()
     code = error.code or 500
     headers = [(name, value) for name, value in error.get_headers() if name != "Content-Type"]
     template = "frames/notice.html" if in_frame() else "error.html"

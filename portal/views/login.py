@@ -35,9 +35,9 @@ class LoginForm(FlaskForm):
 
 
 @limiter.request_filter
-def _is_not_a_login() -> bool:
+def _bears_no_credentials() -> bool:
     # Otherwise any request might be the one that waits to see whether Redis is back.
-    return request.endpoint != "login.log_in" or request.method != "POST"
+    return request.endpoint not in ("login.log_in", "mturk.call") or request.method != "POST"
 
 
 def _name_and_address() -> str:

@@ -11,7 +11,7 @@ from tests.visitor import Visitor
 
 PUBLIC = {
     "static", "bootstrap.static", "login.log_in", "status.health", "status.metrics",
-    "frames.preview", "frames.work", "submitting.external_submit", "media.show",
+    "frames.preview", "frames.work", "submitting.external_submit", "media.show", "mturk.call",
 }  # fmt: skip
 # Stated apart from the views, so that a slip in a decorator shows.
 ROLE_FOR = {
@@ -72,9 +72,9 @@ def test_a_route_that_declares_no_audience_is_closed(app, admin, monkeypatch):
 
 
 @pytest.mark.any_database
-def test_every_post_but_an_answer_needs_a_csrf_token(app, admin):
+def test_every_post_but_an_answer_or_a_signed_call_needs_a_csrf_token(app, admin):
     for endpoint, method, url in routes(app):
-        if method == "POST" and endpoint != "submitting.external_submit":
+        if method == "POST" and endpoint not in ("submitting.external_submit", "mturk.call"):
             page = admin.post(url)
             assert (page.status, "too old" in page.text) == (400, True), endpoint
 

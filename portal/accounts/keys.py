@@ -1,0 +1,98 @@
+"""Keys to the Requester API.
+
+Checking a signature takes the secret itself, so a hash of it would not do. It is derived from the site's
+secret key and a stored salt, and a backup that lacks the site's key gives nobody a key's powers.
+"""
+
+import base64
+import hashlib
+import hmac
+import re
+import secrets
+from datetime import timedelta
+
+import sqlalchemy as sa
+from flask import current_app
+
+from portal import audit
+from portal.errors import Refused
+from portal.models import Role, Topic, User, change, db, now
+from portal.models.engine import waive_durability
+from portal.models.keys import ApiKey
+from portal.names import clean_name
+
+# A script's calls then cost one write in this long, not one each.
+USE_NOTED_EVERY = timedelta(minutes=1)
+
+_ID = re.compile("HL[A-Z2-7]{18}")
+
+
+def add(user: User, note: str = "") -> tuple[ApiKey, str]:
+    """The key and its secret, which nothing shows again."""
+    note = clean_name(note, "note") if note.strip() else ""
+    key_id = "HL" + base64.b32encode(secrets.token_bytes(15)).decode()[:18]
+    salt = secrets.token_hex(16)
+    secret = _derive(salt)
+    key = ApiKey(id=key_id, user=user, note=note, salt=salt, digest=_digest(secret))
+    db.session.add(key)
+    audit.record(Topic.USER, user.id, user.username, "API key", new=_label(key))
+    db.session.commit()
+    return key, secret
+
+
+def find(key_id: str) -> ApiKey | None:
+    return db.session.get(ApiKey, key_id) if _ID.fullmatch(key_id) else None
+
+
+def listed(user: User | None = None) -> sa.Select[tuple[ApiKey]]:
+    """One user's or everyone's, the newest first."""
+    query = sa.select(ApiKey).order_by(ApiKey.created_at.desc(), ApiKey.id)
+    return query.filter_by(user_id=user.id) if user else query
+
+
+def revoke(key_id: str, *, owner: User | None = None) -> None:
+    """With `owner`, only if the key is theirs."""
+    key = find(key_id)
+    if key is None or (owner and key.user_id != owner.id):
+        raise Refused(f"There is no key {key_id[:64]}. It may have been revoked already.")
+    if change(sa.delete(ApiKey).filter_by(id=key.id)):
+        audit.record(Topic.USER, key.user_id, key.user.username, "API key", old=_label(key))
+    db.session.commit()
+
+
+def secret_of(key: ApiKey) -> str | None:
+    """None if the key was made under another secret key than the site has now."""
+    secret = _derive(key.salt)
+    return secret if hmac.compare_digest(_digest(secret), key.digest) else None
+
+
+def hindrance(key: ApiKey) -> str | None:
+    """Why the key can do nothing at present."""
+    if secret_of(key) is None:
+        return "The site's secret key is not the one that this key was made under."
+    if not key.user.is_active:
+        return f"{key.user.username} is deactivated."
+    if not key.user.can_act_as(Role.MANAGER):
+        return f"{key.user.username} is a {key.user.role}, and the API is for managers."
+    return None
+
+
+def note_use(key: ApiKey) -> None:
+    if key.used_at is None or key.used_at <= now() - USE_NOTED_EVERY:
+        waive_durability()
+        change(sa.update(ApiKey).filter_by(id=key.id).values(used_at=now()))
+        db.session.commit()
+
+
+def _derive(salt: str) -> str:
+    site_key = current_app.config["SECRET_KEY"].encode()
+    # As long as one of Amazon's, for tools that check.
+    return hmac.new(site_key, f"api-key:{salt}".encode(), hashlib.sha256).hexdigest()[:40]
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def _label(key: ApiKey) -> str:
+    return f"{key.id} ({key.note})" if key.note else key.id

@@ -1,0 +1,108 @@
+"""The address that scripts call. It admits signed requests, and gives failures Mechanical Turk's shape."""
+
+import json
+import uuid
+
+from flask import Blueprint, Response, current_app, g, request
+from flask_limiter.util import get_remote_address
+from sqlalchemy.exc import SQLAlchemyError
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
+
+from portal import audit
+from portal.accounts import keys
+from portal.errors import Refused
+from portal.models import DATABASE_AWAY, Door, db
+from portal.models.keys import ApiKey
+from portal.mturk import dispatch, signatures
+from portal.mturk.errors import TurkError, invalid
+from portal.mturk.signatures import Claim, not_authorized
+from portal.views.access import csrf, for_anyone
+from portal.views.errors import note_database_failure, roll_back
+from portal.views.login import limiter
+
+blueprint = Blueprint("mturk", __name__)
+
+CONTENT_TYPE = "application/x-amz-json-1.1"
+# For each key from each address, with all unknown keys as one. So no other script is kept out.
+FAILED_SIGNATURES = "20 per 5 minutes"
+
+
+@blueprint.post("/")
+@blueprint.post("/mturk")
+@blueprint.post("/mturk/")
+@csrf.exempt
+@for_anyone
+def call() -> Response:
+    # Read even if it is refused: a connection that is closed on unread bytes may lose the reply.
+    body = request.get_data()
+    if request.mimetype != CONTENT_TYPE:
+        raise invalid(f"This is the Requester API, whose requests have the Content-Type {CONTENT_TYPE}.")
+    _admit()
+    reply = dispatch.call(request.headers.get("X-Amz-Target", ""), body)
+    db.session.commit()
+    return _response(reply, 200)
+
+
+def _admit() -> None:
+    claim = signatures.claim_of(request)
+    found = keys.find(claim.key_id)
+    g.signer = f"{get_remote_address()}/{found.id if found else 'unknown'}"
+    key = _proven(claim, found)
+    signatures.check_age(claim)
+    if hindrance := keys.hindrance(key):
+        raise not_authorized(f"This key can do nothing. {hindrance}")
+    audit.act_as(key.user, Door.API)
+    keys.note_use(key)
+
+
+@limiter.limit(
+    FAILED_SIGNATURES,
+    key_func=lambda: g.signer,
+    deduct_when=lambda _response: g.get("signature_failed", False),
+    error_message="Too many failed signatures. Check the key and its secret, and wait five minutes.",
+)
+def _proven(claim: Claim, key: ApiKey | None) -> ApiKey:
+    if key is None:
+        problem = f"This site has no key {claim.key_id}. It may have been revoked, or be one of Amazon's."
+    elif (secret := keys.secret_of(key)) is None:
+        problem = f"This key can do nothing. {keys.hindrance(key)}"
+    elif not signatures.matches(request, claim, secret):
+        problem = (
+            "The signature does not match. Check the secret, and that any proxy passes on the Host header "
+            "and the path."
+        )
+    else:
+        return key
+    g.signature_failed = True
+    raise not_authorized(problem)
+
+
+@blueprint.errorhandler(Exception)
+def _failure(error: Exception) -> Response:
+    roll_back()
+    if isinstance(error, Refused):
+        return _error(error if isinstance(error, TurkError) else invalid(str(error)), 400)
+    if isinstance(error, RequestEntityTooLarge):
+        limit = (request.max_content_length or 0) // 1_000_000
+        return _error(invalid(f"The request is larger than {limit} MB."), 400)
+    if isinstance(error, HTTPException) and error.code == 429:
+        return _error(not_authorized(str(error.description)), 429)
+    if isinstance(error, HTTPException) and (error.code or 500) < 500:
+        return _error(invalid(str(error.description)), 400)
+    if isinstance(error, SQLAlchemyError) and isinstance(error, DATABASE_AWAY):
+        note_database_failure(error)
+        message = "The database is not answering, or its disk is full. Try again in a moment."
+        return _error(TurkError("ServiceUnavailable", message), 503)
+    current_app.logger.error("%r failed.", request.headers.get("X-Amz-Target"), exc_info=error)
+    return _error(
+        TurkError("InternalFailure", "Something went wrong in Hitline. Its log has the cause."), 500
+    )
+
+
+def _error(error: TurkError, status: int) -> Response:
+    kind = "RequestError" if status < 500 else "ServiceFault"
+    return _response(json.dumps({"__type": kind, "Message": str(error), "TurkErrorCode": error.code}), status)
+
+
+def _response(body: str, status: int) -> Response:
+    return Response(body, status, {"x-amzn-RequestId": str(uuid.uuid4())}, content_type=CONTENT_TYPE)

@@ -1,0 +1,53 @@
+"""boto3 against the tests' own application, which a thread serves on loopback."""
+
+import threading
+
+import pytest
+from werkzeug.serving import WSGIRequestHandler, make_server
+
+from portal.accounts import keys
+from portal.models import Role
+from tests import make
+from tests.mturk import calls
+
+
+class _Quiet(WSGIRequestHandler):
+    def log_request(self, *_):
+        pass
+
+
+@pytest.fixture(scope="module")
+def server_url(_application):
+    """For one module, so that no thread is left running when other tests fork."""
+    server = make_server("127.0.0.1", 0, _application, threaded=True, request_handler=_Quiet)
+    thread = threading.Thread(target=server.serve_forever, args=(0.02,))
+    thread.start()
+    yield f"http://127.0.0.1:{server.port}"
+    server.shutdown()
+    thread.join()
+
+
+@pytest.fixture
+def client_for(app, server_url):
+    """A client with a new key of this user's. Options are those of `calls.client`."""
+    made = []
+
+    def connect(user, **options):
+        key, secret = keys.add(user)
+        made.append(calls.client(f"{server_url}/mturk", key.id, secret, **options))
+        return made[-1]
+
+    yield connect
+    for client in made:
+        client.close()
+
+
+@pytest.fixture
+def requester(app):
+    """The manager whose key `mturk` has."""
+    return make.user("requester", Role.MANAGER)
+
+
+@pytest.fixture
+def mturk(client_for, requester):
+    return client_for(requester)
