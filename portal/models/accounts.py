@@ -41,6 +41,8 @@ class User(Base):
     is_active: Mapped[bool] = mapped_column(default=True)
     is_tester: Mapped[bool] = mapped_column(default=False)
     time_zone: Mapped[str | None]
+    # Where they are, for requirements: an ISO 3166 code such as DE or US-CA. Only managers set it.
+    locale: Mapped[str | None]
     theme: Mapped[Theme] = mapped_column(one_of(Theme), server_default=Theme.SYSTEM.value)
     # Counted here because every page shows it, and has this row already.
     unread_messages: Mapped[int] = mapped_column(server_default="0")

@@ -16,7 +16,18 @@ class Measure(enum.StrEnum):
 
     QUALIFICATION = "qualification"
     APPROVAL_RATE = "approval-rate"
+    # The same, but it counts as 100% for a worker's first answers, as on Mechanical Turk.
+    MTURK_APPROVAL_RATE = "mturk-approval-rate"
     NUMBER_APPROVED = "number-approved"
+    LOCALE = "locale"
+
+
+class Guard(enum.StrEnum):
+    """The first step that a requirement keeps a worker from. It keeps them from the later ones too."""
+
+    DISCOVER = "discover"
+    PREVIEW = "preview"
+    ACCEPT = "accept"
 
 
 class Comparator(enum.StrEnum):
@@ -37,13 +48,23 @@ class Comparator(enum.StrEnum):
 class Qualification(Base):
     __tablename__ = "qualification"
     # A deleted one's number is not given out again, so a stale page cannot grant another.
-    __table_args__ = ({"sqlite_autoincrement": True},)
+    __table_args__ = (
+        sa.CheckConstraint("(name_key IS NULL) = (deleted_at IS NOT NULL)", name="deleted"),
+        {"sqlite_autoincrement": True},
+    )
 
     id: Mapped[int] = mapped_column(primary_key=True)
     name: Mapped[str]
-    name_key: Mapped[str] = mapped_column(unique=True)
+    name_key: Mapped[str | None] = mapped_column(unique=True)
     description: Mapped[str]
+    keywords: Mapped[str] = mapped_column(server_default="")
+    # The words of those three, folded, each between spaces. SQLite could fold only ASCII.
+    words: Mapped[str] = mapped_column(server_default="")
+    # No new requirement may name one that is not.
+    is_active: Mapped[bool] = mapped_column(default=True)
     created_at: Mapped[datetime] = mapped_column(default=now)
+    # It is gone, and its name is free, but it stays with its grants for the requirements that name it.
+    deleted_at: Mapped[datetime | None]
 
 
 class Grant(Base):
@@ -62,6 +83,19 @@ class Grant(Base):
     worker: Mapped[User] = relationship()
 
 
+class Revocation(Base):
+    """A grant that was revoked and has not been made again. It has no bearing on who may work."""
+
+    __tablename__ = "qualification_revocation"
+
+    qualification_id: Mapped[int] = mapped_column(
+        sa.ForeignKey("qualification.id", ondelete="CASCADE"), primary_key=True
+    )
+    worker_id: Mapped[int] = mapped_column(sa.ForeignKey("account.id"), primary_key=True)
+    score: Mapped[int]
+    granted_at: Mapped[datetime]
+
+
 class Requirement(Base):
     __tablename__ = "requirement"
     __table_args__ = (
@@ -69,7 +103,8 @@ class Requirement(Base):
             "(measure = 'qualification') = (qualification_id IS NOT NULL)", name="qualification"
         ),
         sa.CheckConstraint(
-            "measure = 'qualification' OR comparator NOT IN ('Exists', 'DoesNotExist')", name="compares"
+            "measure IN ('qualification', 'locale') OR comparator NOT IN ('Exists', 'DoesNotExist')",
+            name="compares",
         ),
         {"sqlite_autoincrement": True},
     )
@@ -80,6 +115,8 @@ class Requirement(Base):
     qualification_id: Mapped[int | None] = mapped_column(sa.ForeignKey("qualification.id"), index=True)
     comparator: Mapped[Comparator] = mapped_column(one_of(Comparator))
     numbers: Mapped[list[int]] = mapped_column(sa.JSON)
+    locales: Mapped[list[str]] = mapped_column(sa.JSON, default=list)
+    guards: Mapped[Guard] = mapped_column(one_of(Guard), default=Guard.PREVIEW)
 
     campaign: Mapped[Campaign] = relationship()
     qualification: Mapped[Qualification | None] = relationship(lazy="joined")

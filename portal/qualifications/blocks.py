@@ -30,10 +30,12 @@ def block(worker: User, campaign: Campaign | None = None, reason: str = "") -> N
     db.session.commit()
 
 
-def unblock(worker: User, campaign: Campaign | None = None) -> bool:
-    """Lift that one block. False if there was none."""
+def unblock(worker: User, campaign: Campaign | None = None, reason: str = "") -> bool:
+    """Lift that one block. False if there was none. The reason is for the audit log."""
+    reason = clean_description(clean_code(reason), "reason")
     if found := _locked(worker, campaign):
-        before, after = _audited(found, campaign), _audited(None, campaign)
+        before = _audited(found, campaign)
+        after = dict.fromkeys(before, f"no: {reason}" if reason else "no")
         audit.record_differences(Topic.USER, worker.id, worker.username, before, after)
         db.session.delete(found)
     db.session.commit()

@@ -9,6 +9,12 @@ from portal.models.qualifications import Comparator, Measure
 PRESENCE = (Comparator.EXISTS, Comparator.DOES_NOT_EXIST)
 # These take one or more. The rest take one.
 SETS = (Comparator.ONE_OF, Comparator.NONE_OF)
+# These name what a worker's value must not be.
+EXCLUSIONS = (Comparator.OTHER_THAN, Comparator.NONE_OF)
+
+RATES = (Measure.APPROVAL_RATE, Measure.MTURK_APPROVAL_RATE)
+# Mechanical Turk's approval rate is 100% until a worker has submitted this many answers.
+MTURK_RATE_FROM = 100
 
 _WITH_ONE: dict[Comparator, Callable[[int, int], bool]] = {
     Comparator.AT_LEAST: operator.ge,
@@ -39,13 +45,15 @@ def phrase(measure: Measure, name: str | None, comparator: Comparator, numbers: 
     """What is required, to follow "needs". `name` is the qualification's."""
     if comparator in PRESENCE:
         return f"{'the' if comparator is Comparator.EXISTS else 'no'} qualification “{name}”"
-    unit = "%" if measure is Measure.APPROVAL_RATE else ""
+    unit = "%" if measure in RATES else ""
     amount = f"{words(comparator)} {', '.join(f'{number}{unit}' for number in numbers)}"
     if measure is Measure.NUMBER_APPROVED:
         return f"{amount} approved answer{'' if list(numbers) == [1] else 's'}"
     amount = f"that is {amount}" if comparator in (*SETS, Comparator.OTHER_THAN) else f"of {amount}"
     if measure is Measure.APPROVAL_RATE:
         return f"an approval rate {amount}"
+    if measure is Measure.MTURK_APPROVAL_RATE:
+        return f"an approval rate {amount} (it counts as 100% below {MTURK_RATE_FROM} answers)"
     return f"the qualification “{name}” with a score {amount}"
 
 
@@ -57,7 +65,7 @@ def shortfall(
         return f"This work is not for those who have the qualification “{name}”, and you have it."
     theirs = {
         Measure.QUALIFICATION: "" if value is None else f" Your score is {value}.",
-        Measure.APPROVAL_RATE: f" Yours is {value}%.",
+        **dict.fromkeys(RATES, f" Yours is {value}%."),
         Measure.NUMBER_APPROVED: f" You have {value}.",
     }
     return f"You need {phrase(measure, name, comparator, numbers)}.{theirs[measure]}"

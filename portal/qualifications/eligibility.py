@@ -1,14 +1,15 @@
 """What keeps a worker from a campaign. Nothing is stored or cached, so a change holds at once."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import sqlalchemy as sa
 
 from portal.models import Campaign, Role, Tally, User, db
-from portal.models.qualifications import Block, Grant, Measure, Qualification, Requirement
+from portal.models.qualifications import Block, Grant, Guard, Measure, Qualification, Requirement
 from portal.models.sql import number
-from portal.qualifications import comparing
+from portal.qualifications import comparing, locales
 
 Key = sa.SQLColumnExpression[Any]
 
@@ -17,6 +18,13 @@ _REVIEWED = sa.func.nullif(_APPROVED + sa.func.sum(Tally.rejected), number(0), t
 # Of the tallies that a query adds up: a whole percentage, rounded down. NULL before the first review.
 APPROVAL_RATE = (_APPROVED * number(100)) // _REVIEWED
 UNREVIEWED_RATE = 100
+_MTURK_RATE = sa.case((sa.func.sum(Tally.answered) >= number(comparing.MTURK_RATE_FROM), APPROVAL_RATE))
+# Each figure that every worker has, and what it is where their tallies give none.
+_FIGURES: dict[Measure, tuple[Key, int]] = {
+    Measure.APPROVAL_RATE: (APPROVAL_RATE, UNREVIEWED_RATE),
+    Measure.MTURK_APPROVAL_RATE: (_MTURK_RATE, UNREVIEWED_RATE),
+    Measure.NUMBER_APPROVED: (_APPROVED, 0),
+}
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,7 @@ class Obstacle:
     message: str
     # The description of a qualification that they need, which may say how to get it.
     advice: str = ""
+    guards: Guard = Guard.PREVIEW
 
 
 @dataclass(frozen=True)
@@ -46,19 +55,25 @@ def flags(worker: Key, campaign: Key) -> tuple[sa.Exists, sa.Exists]:
 
 
 def obstacles(worker_id: int, campaign_id: int, is_blocked: bool, requires: bool) -> tuple[Obstacle, ...]:
-    if is_blocked:
+    """Any one of them keeps the worker from accepting. `allow` says what they may still do."""
+    unmet: tuple[Obstacle, ...] = ()
+    if requires:
+        rows = db.session.connection().execute(_STANDING, {"worker": worker_id, "campaign": campaign_id})
+        unmet = tuple(_obstacle(row) for row in rows if not _meets(row, row.value, row.locale))
+    # A block must not bring to light what a requirement hides.
+    if is_blocked and allow(unmet, Guard.DISCOVER):
         return (Obstacle("A manager has blocked you from this work."),)
-    if not requires:
-        return ()
-    rows = db.session.connection().execute(_STANDING, {"worker": worker_id, "campaign": campaign_id})
-    return tuple(
-        Obstacle(
-            comparing.shortfall(row.measure, row.name, row.comparator, row.numbers, row.value),
-            row.description if row.value is None else "",
-        )
-        for row in rows
-        if not comparing.meets(row.value, row.comparator, row.numbers)
-    )
+    return unmet
+
+
+def allow(found: Sequence[Obstacle], step: Guard) -> bool:
+    steps = list(Guard)
+    return all(steps.index(one.guards) > steps.index(step) for one in found)
+
+
+def figure(worker: User, measure: Measure) -> int:
+    """As a requirement would see it."""
+    return int(db.session.execute(sa.select(_figure(number(worker.id), measure))).scalar_one())
 
 
 def reach(campaign: Campaign) -> Reach:
@@ -66,17 +81,30 @@ def reach(campaign: Campaign) -> Reach:
     is_blocked = _is_blocked(User.id, number(campaign.id))
     counts = sa.select(sa.func.count(), sa.func.count().filter(is_blocked)).select_from(User)
     total, blocked = db.session.execute(counts.where(workers)).one()
-    tests = sa.select(Requirement.id, Requirement.comparator, Requirement.numbers)
-    required = db.session.execute(tests.filter_by(campaign_id=campaign.id)).all()
-    values = sa.select(User.id, _value(User.id)).join_from(Requirement, User, sa.and_(workers, ~is_blocked))
+    required = db.session.execute(sa.select(Requirement.id, *_TEST).filter_by(campaign_id=campaign.id)).all()
+    values = sa.select(User.id, _value(User.id), User.locale)
+    values = values.join_from(Requirement, User, sa.and_(workers, ~is_blocked))
     meeting = {}
     failing: set[int] = set()
-    for requirement_id, comparator, numbers in required:
-        rows = db.session.connection().execute(values.where(Requirement.id == requirement_id)).all()
-        short = [worker_id for worker_id, value in rows if not comparing.meets(value, comparator, numbers)]
-        meeting[requirement_id] = len(rows) - len(short)
+    for test in required:
+        rows = db.session.connection().execute(values.where(Requirement.id == test.id)).all()
+        short = [worker_id for worker_id, value, locale in rows if not _meets(test, value, locale)]
+        meeting[test.id] = len(rows) - len(short)
         failing.update(short)
     return Reach(total, blocked, total - blocked - len(failing), meeting)
+
+
+def _meets(test: sa.Row[Any], value: int | None, locale: str | None) -> bool:
+    if test.measure is Measure.LOCALE:
+        return locales.meets(locale, test.comparator, test.locales)
+    return comparing.meets(value, test.comparator, test.numbers)
+
+
+def _obstacle(row: sa.Row[Any]) -> Obstacle:
+    if row.measure is Measure.LOCALE:
+        return Obstacle(locales.shortfall(row.locale, row.comparator, row.locales), guards=row.guards)
+    message = comparing.shortfall(row.measure, row.name, row.comparator, row.numbers, row.value)
+    return Obstacle(message, row.description if row.value is None else "", row.guards)
 
 
 def _is_blocked(worker: Key, campaign: Key) -> sa.Exists:
@@ -85,27 +113,30 @@ def _is_blocked(worker: Key, campaign: Key) -> sa.Exists:
 
 
 def _value(worker: Key) -> sa.ColumnElement[int | None]:
-    """What the worker has of whatever an enclosing query's requirement measures."""
-
-    def tallied(total: Key, otherwise: int) -> sa.ScalarSelect[Any]:
-        query = sa.select(sa.func.coalesce(total, number(otherwise))).where(Tally.worker_id == worker)
-        return query.correlate_except(Tally).scalar_subquery()
-
+    """The worker's number for whatever an enclosing query's requirement measures."""
     score = sa.select(Grant.score).where(
         Grant.qualification_id == Requirement.qualification_id, Grant.worker_id == worker
     )
     return sa.case(
-        (Requirement.measure == Measure.APPROVAL_RATE, tallied(APPROVAL_RATE, UNREVIEWED_RATE)),
-        (Requirement.measure == Measure.NUMBER_APPROVED, tallied(_APPROVED, 0)),
+        *((Requirement.measure == measure, _figure(worker, measure)) for measure in _FIGURES),
         else_=score.correlate_except(Grant).scalar_subquery(),
     )
 
 
+def _figure(worker: Key, measure: Measure) -> sa.ScalarSelect[Any]:
+    total, otherwise = _FIGURES[measure]
+    query = sa.select(sa.func.coalesce(total, number(otherwise))).where(Tally.worker_id == worker)
+    return query.correlate_except(Tally).scalar_subquery()
+
+
+_TEST = (Requirement.measure, Requirement.comparator, Requirement.numbers, Requirement.locales)
+_WORKER = sa.bindparam("worker", type_=sa.Integer)
 _STANDING = (
     sa.select(
-        *(Requirement.measure, Requirement.comparator, Requirement.numbers),
-        *(Qualification.name, Qualification.description),
-        _value(sa.bindparam("worker", type_=sa.Integer)).label("value"),
+        *_TEST,
+        *(Requirement.guards, Qualification.name, Qualification.description),
+        _value(_WORKER).label("value"),
+        sa.select(User.locale).where(User.id == _WORKER).scalar_subquery().label("locale"),
     )
     .outerjoin_from(Requirement, Qualification)
     .where(Requirement.campaign_id == sa.bindparam("campaign"))

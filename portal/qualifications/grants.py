@@ -9,9 +9,8 @@ from sqlalchemy.orm import contains_eager
 from portal import audit
 from portal.errors import Refused
 from portal.models import ManualTask, Tally, Topic, User, change, db
-from portal.models.qualifications import Grant, Qualification
-from portal.names import name_key
-from portal.qualifications import qualifications, scores
+from portal.models.qualifications import Grant, Qualification, Revocation
+from portal.qualifications import naming, qualifications, scores
 
 MAX_AT_ONCE = 10_000
 
@@ -59,6 +58,8 @@ def grant(qualification: Qualification, wanted: Scores, score: int | None = None
             entries.append(_entry(qualification, username, old, theirs))
     if new:
         db.session.execute(sa.insert(Grant), new)
+        earlier = sa.delete(Revocation).filter_by(qualification_id=qualification.id)
+        change(earlier.where(Revocation.worker_id.in_(given)))
     if changed:
         db.session.execute(sa.update(Grant), changed)
     audit.record_many(Topic.QUALIFICATION, entries)
@@ -69,9 +70,10 @@ def grant(qualification: Qualification, wanted: Scores, score: int | None = None
 def revoke(qualification: Qualification, worker_ids: Collection[int]) -> Revoked:
     rows = _locked(qualification, worker_ids)
     entries = [_entry(qualification, name, old, None) for _, name, old in rows if old is not None]
-    change(
-        sa.delete(Grant).filter_by(qualification_id=qualification.id).where(Grant.worker_id.in_(worker_ids))
-    )
+    theirs = sa.and_(Grant.qualification_id == qualification.id, Grant.worker_id.in_(worker_ids))
+    kept = sa.select(Grant.qualification_id, Grant.worker_id, Grant.score, Grant.granted_at).where(theirs)
+    db.session.execute(sa.insert(Revocation).from_select(kept.selected_columns.keys(), kept))
+    change(sa.delete(Grant).where(theirs))
     audit.record_many(Topic.QUALIFICATION, entries)
     db.session.commit()
     return Revoked(len(entries), len(rows) - len(entries))
@@ -89,16 +91,20 @@ def who_answered(task: ManualTask) -> Scores:
 
 def holders(qualification: Qualification, search: str = "") -> sa.Select[tuple[Grant]]:
     query = sa.select(Grant).filter_by(qualification_id=qualification.id).join(Grant.worker)
-    matching = User.username_key.contains(name_key(search), autoescape=True)
-    return query.where(matching).options(contains_eager(Grant.worker)).order_by(User.username_key)
+    found = query.where(naming.found_by(search))
+    return found.options(contains_eager(Grant.worker)).order_by(User.username_key)
 
 
-def _locked(qualification: Qualification, worker_ids: Collection[int]) -> Sequence[sa.Row[Any]]:
-    """Each worker's id, name and present score."""
+def check_count(worker_ids: Collection[int]) -> None:
     if not worker_ids:
         raise Refused("Choose at least one worker.")
     if len(worker_ids) > MAX_AT_ONCE:
         raise Refused(f"At most {MAX_AT_ONCE:,} workers can be changed at once.")
+
+
+def _locked(qualification: Qualification, worker_ids: Collection[int]) -> Sequence[sa.Row[Any]]:
+    """Each worker's id, name and present score."""
+    check_count(worker_ids)
     qualifications.hold(qualification)
     theirs = sa.and_(Grant.worker_id == User.id, Grant.qualification_id == qualification.id)
     query = sa.select(User.id, User.username, Grant.score).outerjoin(Grant, theirs)

@@ -1,6 +1,7 @@
 """Making, editing and deleting qualifications."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -8,12 +9,14 @@ import sqlalchemy as sa
 from portal import audit
 from portal.campaigns.campaigns import listed
 from portal.errors import Conflict, Refused
-from portal.models import Campaign, Topic, change, db
+from portal.models import Campaign, Topic, change, db, exists, now
 from portal.models.engine import lock_row
 from portal.models.qualifications import Grant, Qualification, Requirement
 from portal.names import claiming, clean_code, clean_description, clean_name, name_key
 
-BY_NAME = sa.select(Qualification).order_by(Qualification.name_key)
+MAX_SEARCHED_WORDS = 100
+
+BY_NAME = sa.select(Qualification).filter_by(deleted_at=None).order_by(Qualification.name_key)
 
 
 class Use(NamedTuple):
@@ -21,25 +24,61 @@ class Use(NamedTuple):
     required_by: list[Campaign]
 
 
+def numbered(number: int) -> Qualification | None:
+    return db.session.scalar(BY_NAME.filter_by(id=number))
+
+
+def find(name: str) -> Qualification | None:
+    return db.session.scalar(BY_NAME.filter_by(name_key=name_key(name)))
+
+
 def named(name: str) -> Qualification:
-    found = db.session.scalar(BY_NAME.filter_by(name_key=name_key(name)))
+    found = find(name)
     if found is None:
         raise Refused(f"There is no qualification named “{name}”.")
     return found
 
 
-def add(name: str, description: str = "") -> Qualification:
-    qualification = Qualification()
-    _describe(qualification, name, description)
+def words_of(text: str) -> list[str]:
+    """For searching. A text that has no letter or digit is one word."""
+    return list(dict.fromkeys(re.findall(r"[^\W_]+", name_key(text)) or name_key(text).split()))
+
+
+def matching(search: str) -> sa.Select[tuple[Qualification]]:
+    """By whole words: a script that looks for “study1”, and takes what it finds, must not get “study10”."""
+    words = words_of(search)
+    if len(words) > MAX_SEARCHED_WORDS:
+        raise Refused(f"A search takes at most {MAX_SEARCHED_WORDS} words.")
+    return BY_NAME.where(*(Qualification.words.contains(f" {word} ", autoescape=True) for word in words))
+
+
+def add(name: str, description: str = "", *, keywords: str = "", is_active: bool = True) -> Qualification:
+    qualification = Qualification(is_active=is_active)
+    _describe(qualification, name, description, keywords)
     audit.record(Topic.QUALIFICATION, qualification.id, qualification.name, "qualification", new="added")
     db.session.commit()
     return qualification
 
 
-def update(qualification: Qualification, name: str, description: str) -> None:
+def update(
+    qualification: Qualification,
+    name: str | None = None,
+    description: str | None = None,
+    *,
+    keywords: str | None = None,
+    is_active: bool | None = None,
+) -> None:
+    """What is None stays as it is."""
     hold(qualification)
     before = _audited(qualification)
-    _describe(qualification, name, description)
+    _describe(
+        qualification,
+        qualification.name if name is None else name,
+        qualification.description if description is None else description,
+        qualification.keywords if keywords is None else keywords,
+    )
+    if is_active is not None:
+        qualification.is_active = is_active
     audit.record_differences(
         Topic.QUALIFICATION, qualification.id, qualification.name, before, _audited(qualification)
     )
@@ -59,6 +98,27 @@ def delete(qualification: Qualification) -> None:
     audit.record(Topic.QUALIFICATION, qualification.id, qualification.name, "qualification", held, "deleted")
     change(sa.delete(Qualification).filter_by(id=qualification.id))
     db.session.commit()
+
+
+def retire(qualification: Qualification) -> None:
+    """Delete it, even if it is required. Its requirements then go on admitting just whom they admit now."""
+    hold(qualification)
+    if not exists(sa.select(Requirement.id).filter_by(qualification_id=qualification.id)):
+        delete(qualification)
+        return
+    # The description says how to get it, and nobody can any more.
+    qualification.deleted_at, qualification.name_key, qualification.description = now(), None, ""
+    outcome = "deleted, but still in force where it is required"
+    audit.record(Topic.QUALIFICATION, qualification.id, qualification.name, "qualification", new=outcome)
+    db.session.commit()
+
+
+def forget_retired(numbers: Collection[int]) -> None:
+    """Those of these that were kept only for requirements that have now gone."""
+    retired = sa.delete(Qualification).where(
+        Qualification.id.in_(numbers), Qualification.deleted_at.is_not(None)
+    )
+    change(retired.where(~sa.exists().where(Requirement.qualification_id == Qualification.id)))
 
 
 def hold(qualification: Qualification) -> None:
@@ -81,13 +141,20 @@ def uses(some: Sequence[Qualification]) -> dict[int, Use]:
     return found
 
 
-def _describe(qualification: Qualification, name: str, description: str) -> None:
+def _describe(qualification: Qualification, name: str, description: str, keywords: str) -> None:
     name, description = clean_name(name), clean_description(clean_code(description))
+    keywords = clean_description(" ".join(keywords.split()), "list of keywords")
     with claiming("qualification", name):
         qualification.name, qualification.name_key = name, name_key(name)
-        qualification.description = description
+        qualification.description, qualification.keywords = description, keywords
+        qualification.words = f" {' '.join(words_of(name) + words_of(f'{description} {keywords}'))} "
         db.session.add(qualification)
 
 
 def _audited(qualification: Qualification) -> dict[str, object]:
-    return {"name": qualification.name, "description": qualification.description}
+    return {
+        "name": qualification.name,
+        "description": qualification.description,
+        "keywords": qualification.keywords,
+        "active": qualification.is_active,
+    }

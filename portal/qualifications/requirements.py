@@ -11,11 +11,18 @@ from portal import audit
 from portal.errors import Refused
 from portal.models import Campaign, Topic, db
 from portal.models.engine import Lock, lock
-from portal.models.qualifications import Comparator, Measure, Qualification, Requirement
-from portal.qualifications import comparing, qualifications, scores
+from portal.models.qualifications import Comparator, Guard, Measure, Qualification, Requirement
+from portal.qualifications import comparing, locales, qualifications, scores
 
 MAX_REQUIREMENTS = 25
 MAX_NUMBERS = 50
+
+# To follow "Others".
+OTHERS = {
+    Guard.ACCEPT: "may preview, but not accept",
+    Guard.PREVIEW: "see it listed, with no preview",
+    Guard.DISCOVER: "do not see it at all",
+}
 
 
 @dataclass(frozen=True)
@@ -25,10 +32,22 @@ class Terms:
     about: Qualification | Measure
     comparator: Comparator = Comparator.EXISTS
     numbers: tuple[int, ...] = ()
+    locales: tuple[str, ...] = ()
+    guards: Guard = Guard.PREVIEW
+
+    @classmethod
+    def typed(
+        cls, about: Qualification | Measure, comparator: Comparator, text: str, guards: Guard
+    ) -> "Terms":
+        """`text` holds the numbers or the locales."""
+        if about is Measure.LOCALE:
+            return cls(about, comparator, locales=locales.read_several(text, "numbers"), guards=guards)
+        return cls(about, comparator, read_numbers(text, comparator), guards=guards)
 
     @classmethod
     def of(cls, stored: Requirement) -> "Terms":
-        return cls(stored.qualification or stored.measure, stored.comparator, tuple(stored.numbers))
+        about = stored.qualification or stored.measure
+        return cls(about, stored.comparator, tuple(stored.numbers), tuple(stored.locales), stored.guards)
 
     @property
     def qualification(self) -> Qualification | None:
@@ -39,12 +58,28 @@ class Terms:
         return self.about if isinstance(self.about, Measure) else Measure.QUALIFICATION
 
     def __str__(self) -> str:
+        if self.about is Measure.LOCALE:
+            return locales.phrase(self.comparator, self.locales)
         name = self.qualification.name if self.qualification else None
         return comparing.phrase(self.measure, name, self.comparator, self.numbers)
 
     def check(self) -> None:
         if self.about is Measure.QUALIFICATION:
             raise Refused("Say which qualification.", "about")
+        if self.qualification and not self.qualification.is_active:
+            raise Refused(
+                f"“{self.qualification.name}” is inactive, so no new requirement can name it.", "about"
+            )
+        if self.about is Measure.LOCALE:
+            if self.numbers:
+                raise Refused("A locale is compared with locales, not with numbers.", "numbers")
+            locales.check(self.comparator, self.locales)
+        elif self.locales:
+            raise Refused("Only a worker's locale can be compared with locales.", "numbers")
+        else:
+            self._check_numbers()
+
+    def _check_numbers(self) -> None:
         if self.comparator in comparing.PRESENCE:
             if not self.qualification:
                 raise Refused("Every worker has this figure. Compare it with a number.", "comparator")
@@ -58,13 +93,14 @@ class Terms:
             raise Refused(f"A requirement takes at most {MAX_NUMBERS} numbers.", "numbers")
         for number in self.numbers:
             scores.checked(number, "numbers")
-            if self.about is Measure.APPROVAL_RATE and not 0 <= number <= 100:
+            if self.about in comparing.RATES and not 0 <= number <= 100:
                 raise Refused("An approval rate is from 0 to 100.", "numbers")
             if self.about is Measure.NUMBER_APPROVED and number < 0:
                 raise Refused("A number of answers cannot be negative.", "numbers")
 
     def supersedes(self, other: "Terms") -> bool:
-        adds_up = self.comparator in (Comparator.OTHER_THAN, Comparator.NONE_OF)
+        differs = (self.numbers, self.locales) != (other.numbers, other.locales)
+        adds_up = differs and self.comparator in comparing.EXCLUSIONS
         return (self.about, self.comparator) == (other.about, other.comparator) and not adds_up
 
 
@@ -85,7 +121,7 @@ def describe(campaign: Campaign) -> str:
 
 
 def add(campaign: Campaign, terms: Terms) -> None:
-    """It takes the place of one that differs only in its number."""
+    """It takes the place of one that differs only in its values, or in what it guards."""
     with _changing(campaign) as present:
         _store(campaign, [*(one for one in present.values() if not terms.supersedes(one)), terms])
 
@@ -118,13 +154,17 @@ def _store(campaign: Campaign, wanted: Sequence[Terms]) -> None:
         raise Refused(f"A campaign can have at most {MAX_REQUIREMENTS} requirements.")
     present = {Terms.of(one): one for one in of(campaign)}
     new = [terms for terms in wanted if terms not in present]
-    for terms in new:
-        terms.check()
     needed = {terms.qualification for terms in new if terms.qualification}
     for qualification in sorted(needed, key=lambda one: one.id):
         qualifications.hold(qualification)
-    for terms in present.keys() - wanted:
+    for terms in new:
+        terms.check()
+    gone = present.keys() - wanted
+    for terms in gone:
         db.session.delete(present[terms])
+    if released := [terms.qualification.id for terms in gone if terms.qualification]:
+        db.session.flush()
+        qualifications.forget_retired(released)
     db.session.add_all(
         Requirement(
             campaign_id=campaign.id,
@@ -132,10 +172,15 @@ def _store(campaign: Campaign, wanted: Sequence[Terms]) -> None:
             qualification=terms.qualification,
             comparator=terms.comparator,
             numbers=list(terms.numbers),
+            locales=list(terms.locales),
+            guards=terms.guards,
         )
         for terms in new
     )
 
 
 def _listed(campaign: Campaign) -> str:
-    return "; ".join(str(Terms.of(one)) for one in of(campaign))
+    return "; ".join(
+        str(terms) if terms.guards is Guard.PREVIEW else f"{terms} (others {OTHERS[terms.guards]})"
+        for terms in map(Terms.of, of(campaign))
+    )

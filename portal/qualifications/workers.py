@@ -8,8 +8,7 @@ from sqlalchemy.orm import contains_eager
 
 from portal.models import ManualTask, Tally, User, db
 from portal.models.qualifications import Block, Grant, Qualification
-from portal.names import name_key
-from portal.qualifications import blocks
+from portal.qualifications import blocks, naming
 from portal.qualifications.eligibility import APPROVAL_RATE
 
 
@@ -27,7 +26,7 @@ class Record:
 
 def matching(search: str = "", *, only_blocked: bool = False) -> sa.Select[tuple[User]]:
     """Managers and admins are among them, as they can work too."""
-    query = sa.select(User).where(User.username_key.contains(name_key(search), autoescape=True))
+    query = sa.select(User).where(naming.found_by(search))
     if only_blocked:
         query = query.where(User.id.in_(sa.select(Block.worker_id)))
     return query.order_by(User.username_key)
@@ -40,7 +39,8 @@ def records(workers: Sequence[User]) -> list[Record]:
     for worker_id, *figures in db.session.execute(totals.group_by(Tally.worker_id)):
         found[worker_id] = Record(found[worker_id].worker, *figures)
     held = sa.select(Grant).join(Grant.qualification).options(contains_eager(Grant.qualification))
-    for grant in db.session.scalars(held.where(Grant.worker_id.in_(found)).order_by(Qualification.name_key)):
+    held = held.where(Grant.worker_id.in_(found), Qualification.deleted_at.is_(None))
+    for grant in db.session.scalars(held.order_by(Qualification.name_key)):
         found[grant.worker_id].grants.append(grant)
     for block in db.session.scalars(blocks.ALL.where(Block.worker_id.in_(found))):
         found[block.worker_id].blocks.append(block)

@@ -30,6 +30,7 @@ def upgrade() -> None:
         sa.Column("is_active", sa.Boolean(), nullable=False),
         sa.Column("is_tester", sa.Boolean(), nullable=False),
         sa.Column("time_zone", sa.Text(), nullable=True),
+        sa.Column("locale", sa.Text(), nullable=True),
         sa.Column(
             "theme",
             sa.Enum(
@@ -117,9 +118,16 @@ def upgrade() -> None:
         "qualification",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
-        sa.Column("name_key", sa.Text(), nullable=False),
+        sa.Column("name_key", sa.Text(), nullable=True),
         sa.Column("description", sa.Text(), nullable=False),
+        sa.Column("keywords", sa.Text(), server_default="", nullable=False),
+        sa.Column("words", sa.Text(), server_default="", nullable=False),
+        sa.Column("is_active", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("deleted_at", sa.DateTime(), nullable=True),
+        sa.CheckConstraint(
+            "(name_key IS NULL) = (deleted_at IS NOT NULL)", name=op.f("ck_qualification_deleted")
+        ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_qualification")),
         sa.UniqueConstraint("name_key", name=op.f("uq_qualification_name_key")),
         sqlite_autoincrement=True,
@@ -254,6 +262,23 @@ def upgrade() -> None:
         op.f("ix_qualification_grant_worker_id"), "qualification_grant", ["worker_id"], unique=False
     )
     op.create_table(
+        "qualification_revocation",
+        sa.Column("qualification_id", sa.Integer(), nullable=False),
+        sa.Column("worker_id", sa.Integer(), nullable=False),
+        sa.Column("score", sa.Integer(), nullable=False),
+        sa.Column("granted_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["qualification_id"],
+            ["qualification.id"],
+            name=op.f("fk_qualification_revocation_qualification_id"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["worker_id"], ["account.id"], name=op.f("fk_qualification_revocation_worker_id")
+        ),
+        sa.PrimaryKeyConstraint("qualification_id", "worker_id", name=op.f("pk_qualification_revocation")),
+    )
+    op.create_table(
         "rule_version",
         sa.Column("rule_id", sa.Integer(), nullable=False),
         sa.Column("number", sa.Integer(), nullable=False),
@@ -331,7 +356,9 @@ def upgrade() -> None:
             sa.Enum(
                 "qualification",
                 "approval-rate",
+                "mturk-approval-rate",
                 "number-approved",
+                "locale",
                 name="measure",
                 native_enum=False,
                 create_constraint=True,
@@ -360,12 +387,26 @@ def upgrade() -> None:
             nullable=False,
         ),
         sa.Column("numbers", sa.JSON(), nullable=False),
+        sa.Column("locales", sa.JSON(), nullable=False),
+        sa.Column(
+            "guards",
+            sa.Enum(
+                "discover",
+                "preview",
+                "accept",
+                name="guard",
+                native_enum=False,
+                create_constraint=True,
+                length=20,
+            ),
+            nullable=False,
+        ),
         sa.CheckConstraint(
             "(measure = 'qualification') = (qualification_id IS NOT NULL)",
             name=op.f("ck_requirement_qualification"),
         ),
         sa.CheckConstraint(
-            "measure = 'qualification' OR comparator NOT IN ('Exists', 'DoesNotExist')",
+            "measure IN ('qualification', 'locale') OR comparator NOT IN ('Exists', 'DoesNotExist')",
             name=op.f("ck_requirement_compares"),
         ),
         sa.ForeignKeyConstraint(["campaign_id"], ["campaign.id"], name=op.f("fk_requirement_campaign_id")),

@@ -1,0 +1,31 @@
+"""A worker goes by their username, and in scripts and results files by their WorkerId."""
+
+import sqlalchemy as sa
+
+from portal.errors import Refused
+from portal.models import User, db
+from portal.names import name_key
+from portal.turk_ids import Id
+
+
+def number_in(text: str) -> int | None:
+    """Of a WorkerId. A bare number is none here, as it may be a username or a score."""
+    code = name_key(text).upper()
+    return Id.WORKER.number_in(code) if code.startswith(Id.WORKER) else None
+
+
+def found_by(search: str) -> sa.ColumnElement[bool]:
+    """Part of a username, or a whole WorkerId."""
+    by_name = User.username_key.contains(name_key(search), autoescape=True)
+    return sa.or_(by_name, User.id == number) if (number := number_in(search)) else by_name
+
+
+def worker(name: str) -> User:
+    """By username or, failing that, by WorkerId."""
+    # Bytes that a terminal's encoding cannot decode would fail in the database.
+    name = name.encode(errors="replace").decode()
+    found = db.session.scalar(sa.select(User).filter_by(username_key=name_key(name)))
+    found = found or db.session.get(User, number_in(name) or 0)
+    if found is None:
+        raise Refused(f"There is no user named “{name}”.")
+    return found
