@@ -1,0 +1,140 @@
+"""Reading the XML that draws a single HIT: Mechanical Turk's HTMLQuestion or ExternalQuestion."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from urllib.parse import urlsplit
+from xml.etree.ElementTree import Element, ParseError
+
+from defusedxml import DefusedXmlException, ElementTree
+
+from portal.errors import Refused
+
+# Mechanical Turk takes 65,535 bytes.
+MAX_QUESTION_CHARACTERS = 250_000
+MAX_URL_CHARACTERS = 8_000
+MAX_FRAME_HEIGHT = 100_000
+
+_CONTENT_OF = {"HTMLQuestion": "HTMLContent", "ExternalQuestion": "ExternalURL"}
+_USE_CDATA = "Put the HTML between <![CDATA[ and ]]>, or escape it."
+_CDATA = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)", re.DOTALL)
+_BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#[0-9]+|#x[0-9a-fA-F]+);)")
+# All that a Content-Security-Policy can name.
+_HOST = re.compile(r"[a-z0-9-]+(?:\.[a-z0-9-]+)*\.?")
+_USUAL_PORTS = {"http": 80, "https": 443}
+
+
+@dataclass(frozen=True)
+class Question:
+    """It has either `html` or `url`."""
+
+    html: str | None
+    url: str | None
+    # Pixels. 0: whatever room the window has.
+    frame_height: int
+
+
+@lru_cache(maxsize=64)
+def parse(xml: str) -> Question:
+    root = _root(xml)
+    kind = _name(root)
+    if kind not in _CONTENT_OF:
+        raise _refused(
+            f"{kind[:80]} is not supported as a Question. Use an HTMLQuestion with a form's fields, an "
+            "ExternalQuestion, or a HITLayoutId."
+        )
+    wanted = _CONTENT_OF[kind]
+    texts = _texts(root, (wanted, "FrameHeight"))
+    if not (content := texts.get(wanted)):
+        raise _refused(f"The {kind} needs an {wanted} that is not empty.")
+    height = _height(texts.get("FrameHeight") or "0")
+    if kind == "HTMLQuestion":
+        return Question(content, None, height)
+    _check_url(content)
+    return Question(None, content, height)
+
+
+def origin_of(url: str) -> str | None:
+    """As a browser writes it. None if the address is not on a site of the web."""
+    try:
+        parts = urlsplit(url)
+        host, port = (parts.hostname or "").encode("idna").decode(), parts.port
+    except ValueError:
+        return None
+    if parts.scheme not in _USUAL_PORTS or "@" in parts.netloc or not _HOST.fullmatch(host):
+        return None
+    return f"{parts.scheme}://{host}" + ("" if port in (None, _USUAL_PORTS[parts.scheme]) else f":{port}")
+
+
+def _refused(message: str) -> Refused:
+    return Refused(message, field="question")
+
+
+def _root(xml: str) -> Element:
+    if len(xml) > MAX_QUESTION_CHARACTERS:
+        raise _refused(
+            f"The Question is longer than the limit of {MAX_QUESTION_CHARACTERS:,} characters. "
+            "Link to large pictures and scripts instead of including them."
+        )
+    # Scripts hold it in an indented string, and XML allows nothing before its declaration.
+    xml = xml.lstrip("\ufeff \t\r\n")
+    try:
+        return ElementTree.fromstring(xml, forbid_dtd=True)
+    except DefusedXmlException:
+        raise _refused(
+            "The Question's XML may have no DOCTYPE and no entities of its own. If it is plain HTML, put it "
+            "in <HTMLQuestion><HTMLContent><![CDATA[ and ]]></HTMLContent></HTMLQuestion>."
+        ) from None
+    except (ParseError, ValueError) as error:
+        raise _refused(f"The Question is not well-formed XML ({error}). {_cure(xml)}".strip()) from None
+
+
+def _cure(xml: str) -> str:
+    markup = _CDATA.sub("", xml)
+    if not xml.startswith("<"):
+        return "It must be an HTMLQuestion or an ExternalQuestion."
+    if re.search(r"HTMLContent>\s*+<(?!/)", markup):
+        return _USE_CDATA
+    if _BARE_AMPERSAND.search(markup):
+        return "It has an & that is not escaped. Write each one as &amp;, in a URL too."
+    if "]]>" in markup:
+        return "A ]]> in the HTML ends its CDATA section early. Write it as ]]]]><![CDATA[>."
+    return ""
+
+
+def _name(element: Element) -> str:
+    """Without its namespace, which scripts give in several versions or not at all."""
+    return element.tag.rpartition("}")[2]
+
+
+def _texts(root: Element, known: tuple[str, ...]) -> dict[str, str]:
+    texts: dict[str, str] = {}
+    for child in root:
+        name = _name(child)
+        if name not in known:
+            raise _refused(f"An {_name(root)} holds only {' and '.join(known)}, and not {name[:80]}.")
+        if name in texts:
+            raise _refused(f"The {_name(root)} has more than one {name}.")
+        if len(child):
+            cure = f" {_USE_CDATA}" if name == "HTMLContent" else ""
+            raise _refused(f"{name} must hold text, and not XML elements.{cure}")
+        texts[name] = (child.text or "").strip()
+    return texts
+
+
+def _height(text: str) -> int:
+    if not re.fullmatch(r"\+?[0-9]{1,9}", text) or int(text) > MAX_FRAME_HEIGHT:
+        raise _refused(
+            f"FrameHeight must be a whole number of pixels up to {MAX_FRAME_HEIGHT:,}, or 0 to fill the window."
+        )
+    return int(text)
+
+
+def _check_url(url: str) -> None:
+    if len(url) > MAX_URL_CHARACTERS:
+        raise _refused(f"The ExternalURL is longer than the limit of {MAX_URL_CHARACTERS:,} characters.")
+    if origin_of(url) is None:
+        raise _refused(
+            "The ExternalURL must begin with https:// or http:// and a host's name or IPv4 address, with no "
+            f"user name or password. It is “{url[:200]}”."
+        )
