@@ -11,7 +11,7 @@ from portal.campaigns import drafts, uploads
 from portal.models import exists
 from portal.review import auto_approval
 from portal.sorting import schedule
-from portal.work import answer_drafts, answers, assignments
+from portal.work import answer_drafts, answers, assignments, expiry
 
 TICK_SECONDS = 0.25
 
@@ -41,6 +41,8 @@ class Clock:
     def due(self) -> Iterator[Nudge]:
         if self.every(1, "deadlines") and assignments.any_overdue():
             yield Nudge(Lane.DEADLINES, functions.enforce_deadlines)
+        if self.every(2 * functions.EXPIRY_SECONDS, "expiry") and expiry.any_due():
+            yield Nudge(Lane.DEADLINES, functions.close_expired_hits)
         if self.every(30, "completion") and exists(answers.finished_tasks()):
             yield Nudge(Lane.DEADLINES, functions.complete_tasks)
         for state in schedule.claim_due():

@@ -4,9 +4,10 @@ from portal.agreement import catching_up
 from portal.campaigns import drafts, uploads
 from portal.review import auto_approval
 from portal.sorting import sorter
-from portal.work import answer_drafts, answers, assignments
+from portal.work import answer_drafts, answers, assignments, expiry
 
 SWEEP_SECONDS = 2
+EXPIRY_SECONDS = 0.5
 # Both chores together fit between two of the clock's calls for them.
 CHORE_SECONDS = 2
 
@@ -31,6 +32,10 @@ def sweep() -> None:
 
 def enforce_deadlines() -> None:
     assignments.abandon_overdue()
+
+
+def close_expired_hits() -> None:
+    expiry.close_expired(EXPIRY_SECONDS)
 
 
 def complete_tasks() -> None:

@@ -11,7 +11,7 @@ import time
 import sqlalchemy as sa
 
 from portal.agreement import fields, reading, sums
-from portal.models import HitType, ManualTask, change, db, exists
+from portal.models import Hit, HitType, ManualTask, change, db, exists
 from portal.models.agreement import AnswerChange, FieldChoice, HitAgreement, TaskAgreement, Verdict
 from portal.models.engine import commit_and_give_way
 
@@ -122,11 +122,13 @@ def _reckon(
     difference = sums.Difference()
     stored = sums.stored_rows(task_id, HitAgreement.hit_id, hit_ids)
     rows: dict[int, sums.Row | None] = {}
+    moved_out = set(db.session.scalars(sa.select(Hit.id).where(Hit.id.in_(hit_ids), Hit.task_id != task_id)))
     for hit_id, comparison in reading.comparisons(hit_ids, chosen).items():
         if old := stored.get(hit_id):
             difference.add(old["verdict"], old["part"], -1)
             rows[hit_id] = None
-        if (verdict := comparison.verdict) not in (Verdict.SINGLE, Verdict.UNANSWERED):
+        verdict = comparison.verdict
+        if hit_id not in moved_out and verdict not in (Verdict.SINGLE, Verdict.UNANSWERED):
             part = sums.part_of(comparison)
             difference.add(verdict, part, 1)
             rows[hit_id] = {"verdict": verdict, "part": part}

@@ -166,7 +166,8 @@ def _add_version(campaign: Campaign, text: CampaignText, number: int) -> None:
 
 def _check_running_tasks(campaign: Campaign, html: str) -> None:
     required = placeholders(html).required
-    tasks = sa.select(ManualTask).join(HitType).filter_by(campaign_id=campaign.id, dynamic=True)
+    own = (HitType.campaign_id == campaign.id) & HitType.dynamic & ManualTask.standing_for.is_(None)
+    tasks = sa.select(ManualTask).join(HitType).where(own | (ManualTask.layout_id == campaign.id))
     for task in db.session.scalars(tasks.where(ManualTask.status.in_(LIVE))).all():
         if missing := missing_columns(required, task.columns):
             raise Refused(

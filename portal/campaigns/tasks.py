@@ -32,6 +32,11 @@ def numbered(task_id: int) -> ManualTask:
     return task
 
 
+def changeable(task: ManualTask) -> tuple[TaskStatus, ...]:
+    """The statuses in which its settings can change. A standing one keeps them for its next HITs."""
+    return (*CHANGEABLE, TaskStatus.COMPLETED) if task.is_standing else CHANGEABLE
+
+
 def run(task: ManualTask) -> None:
     """Post a draft's HITs. Running it again changes nothing."""
     if task.posted_at is not None:
@@ -83,11 +88,13 @@ def revise(
         settings.check_time(due_at, "due_at")
         values["due_at"] = due_at
     if not isinstance(expires_at, Unchanged) and expires_at != task.expires_at:
+        if task.is_standing:
+            raise Refused("Each of this Manual Task's HITs has an expiry of its own.", "expires_at")
         settings.check_expiry(expires_at)
         values["expires_at"] = expires_at
     if not isinstance(attributes, Unchanged):
         values["attributes"] = settings.attributes_from(attributes.items())
-    if values and not _change(task, CHANGEABLE, values):
+    if values and not _change(task, changeable(task), values):
         raise Refused(f"Manual Task {task.id} is {task.status}, so it cannot be changed.")
 
 

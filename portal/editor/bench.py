@@ -72,7 +72,8 @@ class Bench:
         self.rule = rule
         self.sample = sample
         self.inputs: dict[Origin, RuleInput] = {
-            origin: RuleInput.build(rule, origin.shared, origin.columns) for origin in sample.origins
+            origin: RuleInput.build(rule, origin.shared, origin.columns, is_standing=origin.is_standing)
+            for origin in sample.origins
         }
         self.cases = [
             Case(specimen, rule_input.seen(specimen.cells or ()))

@@ -40,10 +40,11 @@ class Origin:
     shared: dict[str, str]
     columns: Sequence[str]
     name: str = ""
+    is_standing: bool = False
 
     @classmethod
     def of(cls, task: ManualTask) -> "Origin":
-        return cls(task_values(task), task.columns, task.name)
+        return cls(task_values(task), task.columns, task.name, task.is_standing)
 
 
 @dataclass(frozen=True, eq=False)

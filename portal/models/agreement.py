@@ -74,10 +74,11 @@ class HitAgreement(Base):
     """A HIT that has several answers, or is settled."""
 
     __tablename__ = "hit_agreement"
-    __table_args__ = (sa.Index(None, "task_id", "verdict", "hit_id"), sa.Index(None, "task_id", "hit_id"))
+    __table_args__ = (sa.Index(None, "task_id", "verdict", "hit_id"),)
 
-    hit_id: Mapped[int] = mapped_column(BigId, sa.ForeignKey("hit.id"), primary_key=True)
-    task_id: Mapped[int] = mapped_column(sa.ForeignKey("manual_task.id"))
+    # A HIT that has moved has a row in its old Manual Task too, until that one catches up.
+    task_id: Mapped[int] = mapped_column(sa.ForeignKey("manual_task.id"), primary_key=True)
+    hit_id: Mapped[int] = mapped_column(BigId, sa.ForeignKey("hit.id"), primary_key=True, index=True)
     verdict: Mapped[Verdict] = mapped_column(one_of(Verdict))
     # What it added to the sums, to be taken out again when it changes.
     part: Mapped[dict[str, Any]] = mapped_column(sa.JSON)

@@ -43,16 +43,18 @@ def insert_hits(task_id: int, slots: int, rows: Sequence[tuple[int, str]]) -> No
     )
 
 
-def set_sort_orders(hit_ids: list[int], values: list[int]) -> None:
+def set_sort_orders(hit_ids: list[int], task_ids: list[int], values: list[int]) -> None:
+    """A HIT that has been moved out of the Manual Task named with it is left alone."""
     connection = db.session.connection()
     if connection.dialect.name == "sqlite":
-        pairs = sorted(zip(hit_ids, values, strict=True))
-        connection.exec_driver_sql("UPDATE hit SET sort_order = ?2 WHERE id = ?1", pairs)
+        rows = sorted(zip(hit_ids, task_ids, values, strict=True))
+        connection.exec_driver_sql("UPDATE hit SET sort_order = ?3 WHERE id = ?1 AND task_id + 0 = ?2", rows)
     else:
         connection.exec_driver_sql(
             "UPDATE hit SET sort_order = moved.value "
-            "FROM unnest(%s::bigint[], %s::bigint[]) AS moved (id, value) WHERE hit.id = moved.id",
-            (hit_ids, values),
+            "FROM unnest(%s::bigint[], %s::int[], %s::bigint[]) AS moved (id, task_id, value) "
+            "WHERE hit.id = moved.id AND hit.task_id - moved.task_id = 0",
+            (hit_ids, task_ids, values),
         )
 
 

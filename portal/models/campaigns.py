@@ -144,6 +144,8 @@ class ManualTask(Base):
         ),
         sa.CheckConstraint("reward >= 0", name="reward"),
         sa.CheckConstraint("layout_id IS NULL OR standing_for IS NOT NULL", name="layout"),
+        # Its HITs have their own.
+        sa.CheckConstraint("expires_at IS NULL OR standing_for IS NULL", name="standing_expiry"),
         partial_index(
             "uq_manual_task_standing",
             "hit_type_id",

@@ -33,7 +33,7 @@ class SortState(Leased, Base):
 
 
 class Stray(Base):
-    """A finished HIT that was sent round again. Sorts had passed over it, so the next must fit it in."""
+    """A HIT that is new to its Manual Task, changed, or open again. The next sort must fit it in."""
 
     __tablename__ = "stray"
     __table_args__ = ({"sqlite_autoincrement": True},)

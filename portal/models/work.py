@@ -64,7 +64,8 @@ class Hit(Base):
 
     id: Mapped[int] = mapped_column(BigId, primary_key=True)
     task_id: Mapped[int] = mapped_column(sa.ForeignKey("manual_task.id"))
-    # Where its row starts in the file. SQLite could not seek to a bookmark in an index that ended in `id`.
+    # Where its row starts in the file; for a single HIT, a number that rises with time. SQLite could not
+    # seek to a bookmark in an index that ended in `id`.
     line: Mapped[int]
     sort_order: Mapped[int] = mapped_column(sa.BigInteger, default=UNSORTED)
     # Negated so that "most submitted first" is ascending, like the rest of the queue's index.
@@ -83,9 +84,13 @@ class Hit(Base):
     single: Mapped["SingleHit | None"] = relationship(viewonly=True)
 
     @property
+    def is_single(self) -> bool:
+        return self.expires_at is not None
+
+    @property
     def question(self) -> str | None:
         """The XML that draws it in place of a template, if it has that."""
-        return self.single.question if self.expires_at and self.single else None
+        return self.single.question if self.is_single and self.single else None
 
     @property
     def has_expired(self) -> bool:
@@ -99,6 +104,10 @@ class Hit(Base):
     @property
     def max_assignments(self) -> int:
         return self.task.max_assignments + self.extra_assignments
+
+    @property
+    def is_finished(self) -> bool:
+        return self.submitted_count + self.expired_slots == self.max_assignments
 
     @property
     def row(self) -> dict[str, str]:

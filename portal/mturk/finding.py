@@ -2,8 +2,8 @@
 
 import sqlalchemy as sa
 
-from portal.models import ANSWERED, Assignment, Hit, User, db
-from portal.mturk.errors import does_not_exist
+from portal.models import ANSWERED, ApiHitType, Assignment, Hit, HitType, User, db
+from portal.mturk.errors import does_not_exist, invalid
 from portal.turk_ids import Id, plain_number
 
 
@@ -13,6 +13,15 @@ def hit(hit_id: str) -> Hit:
     if found is None or found.task.posted_at is None:
         raise does_not_exist("Hit", hit_id)
     return found
+
+
+def hit_type(hit_type_id: str) -> ApiHitType:
+    number = Id.HIT_TYPE.number_in(hit_type_id) or 0
+    if found := db.session.get(ApiHitType, number):
+        return found
+    if db.session.get(HitType, number):
+        raise invalid(f"HIT type {hit_type_id} takes its HITs from files. Make one with CreateHITType.")
+    raise does_not_exist("HitType", hit_type_id)
 
 
 def assignment(assignment_id: str) -> Assignment:

@@ -32,7 +32,7 @@ from portal.models import (
     db,
     has_status,
 )
-from portal.work.availability import WANTED, is_open, place, worker_has
+from portal.work.availability import UNFINISHED, WANTED, is_open, place, worker_has
 from portal.work.tallies import COUNTED
 
 STRETCH = 5000
@@ -89,7 +89,7 @@ def _counts_of_hits(first: int, last: int) -> Iterator[str]:
         sa.select(
             Hit.id,
             WANTED,
-            Hit.open_slots,
+            Hit.open_slots + Hit.expired_slots,
             -Hit.negated_submitted,
             _count(*TAKES_A_SLOT),
             _count(*ANSWERED),
@@ -137,22 +137,24 @@ def _assignments(first: int, last: int) -> Iterator[str]:
 
 
 def _task(task_id: int) -> Iterator[str]:
-    unfinished = Hit.negated_submitted > -WANTED
     query = (
         sa.select(
             ManualTask.status,
             ManualTask.hit_count,
             sa.func.count(Hit.id),
             ManualTask.extra_assignments - sa.func.coalesce(sa.func.sum(Hit.extra_assignments), 0),
-            sa.func.count(sa.case((unfinished, 1))),
+            ManualTask.expired_slots - sa.func.coalesce(sa.func.sum(Hit.expired_slots), 0),
+            sa.func.count(sa.case((UNFINISHED, 1))),
         )
         .outerjoin(Hit)
         .where(ManualTask.id == task_id, ManualTask.status.not_in(UNSEEN))
         .group_by(ManualTask.id)
     )
-    for status, stored, found, extra_unaccounted, left in _rows(query):
+    for status, stored, found, extra_unaccounted, expired_unaccounted, left in _rows(query):
         if extra_unaccounted:
             yield f"Manual Task {task_id} has a wrong count stored of the answers asked for again."
+        if expired_unaccounted:
+            yield f"Manual Task {task_id} has a wrong count stored of the slots that have expired."
         if stored != found:
             yield f"Manual Task {task_id} has its HITs stored as {stored}, but has {found}."
         if status is TaskStatus.COMPLETED and left:

@@ -181,5 +181,5 @@ class Queue:
 
 
 def _reads_cells(rule: Rule, tasks: Iterable[ManualTask]) -> bool:
-    by_header = {tuple(task.columns): task for task in tasks}
+    by_header = {(task.is_standing, *task.columns): task for task in tasks}
     return any(RuleInput.of(rule, task).from_cells for task in by_header.values())

@@ -113,10 +113,13 @@ class Ordering:
         if plan:
             writing.place_strays(self.lease, plan)
             self._write(plan)
-        else:
-            self._refuse_if_long(tasks)
-            self._sort_all(rule, tasks)
-        writing.forget_strays(self.lease, [stray.id for stray in strays])
+            writing.forget_strays(self.lease, [stray.id for stray in strays])
+            return
+        self._refuse_if_long(tasks)
+        requests = self.requests
+        self._sort_all(rule, tasks)
+        # Strays that came during the writing are still to be fitted.
+        self.requests = requests
 
     def _write(self, plan: Plan) -> None:
         positions = writing.best_first(plan.subjects, plan.values)
@@ -126,6 +129,7 @@ class Ordering:
         db.session.commit()
 
     def _sort_all(self, rule: Rule, tasks: Sequence[LiveTask]) -> None:
+        strays = ranking.strays(self.lease.row_id)
         subjects = ranking.unfinished_hits(tasks)
         ranks, faults = ranking.rank(rule, subjects, self._seconds)
         plan = Plan(subjects, placement.place(ranks, subjects.sort_orders), faults)
@@ -152,6 +156,7 @@ class Ordering:
                 raise Superseded
             self.requests = requests
         writing.close_ranking(self.lease, ({task.id: task for task in tasks} | latecomers).values())
+        writing.forget_strays(self.lease, [stray.id for stray in strays if stray.task_id in digests])
 
     def _is_still_in_force(self, rule: Rule) -> bool:
         stored = in_force.rule_of(db.session.get_one(HitType, self.lease.row_id))

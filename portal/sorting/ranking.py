@@ -157,9 +157,8 @@ def _batches(
     if with_cells:
         cells = sa.select(HitInput.cells).where(HitInput.hit_id == Hit.id)
         query = query.add_columns(cells.scalar_subquery())
-    query = query.where(
-        Hit.task_id == task.id, Hit.negated_submitted + Hit.extra_assignments > -task.max_assignments
-    )
+    lacking = Hit.negated_submitted + Hit.extra_assignments - Hit.expired_slots
+    query = query.where(Hit.task_id == task.id, lacking > -task.max_assignments)
     last = 0
     while (
         rows := db.session.connection()

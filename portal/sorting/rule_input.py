@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from portal.campaigns.columns import column_key
-from portal.models import ManualTask
+from portal.models import Hit, ManualTask
 from portal.rules import Rule
 
 BUILT_IN_KEYS = ("priority", "maxAssignments", "creationTime", "dueDate", "expirationTime")
+# Those that a single HIT has values of its own for.
+OWN_KEYS = ("maxAssignments", "creationTime", "expirationTime")
 
 
 def rule_time(moment: datetime) -> str:
@@ -26,6 +28,15 @@ def task_values(task: ManualTask) -> dict[str, str]:
     }
 
 
+def own_values(hit: Hit, created_at: datetime) -> list[str]:
+    """For OWN_KEYS. They are stored after the HIT's cells, so that whatever reads those has these too."""
+    return [
+        str(hit.max_assignments),
+        rule_time(created_at),
+        rule_time(hit.expires_at) if hit.expires_at else "",
+    ]
+
+
 @dataclass(frozen=True)
 class RuleInput:
     """How one rule sees the rows of one file. Keys that the rule cannot read are left out."""
@@ -37,10 +48,12 @@ class RuleInput:
 
     @classmethod
     def of(cls, rule: Rule, task: ManualTask) -> "RuleInput":
-        return cls.build(rule, task_values(task), task.columns)
+        return cls.build(rule, task_values(task), task.columns, is_standing=task.is_standing)
 
     @classmethod
-    def build(cls, rule: Rule, shared: Mapping[str, str], columns: Sequence[str]) -> "RuleInput":
+    def build(
+        cls, rule: Rule, shared: Mapping[str, str], columns: Sequence[str], *, is_standing: bool = False
+    ) -> "RuleInput":
         named = {column_key(name) for name in rule.includes.names}
         positions = {column_key(column): position for position, column in enumerate(columns)}
         # A column answers to its own name, and to however the rule spells that name.
@@ -53,7 +66,12 @@ class RuleInput:
             and (rule.keys is None or key in rule.keys)
         )
         readable = {key: value for key, value in shared.items() if rule.keys is None or key in rule.keys}
-        return cls(readable, from_cells)
+        own = tuple(
+            (key, position, True)
+            for position, key in enumerate(OWN_KEYS if is_standing else (), len(columns))
+            if rule.keys is None or key in rule.keys
+        )
+        return cls(readable, own + from_cells)
 
     def seen(self, cells: Sequence[str]) -> dict[str, str]:
         values = self.shared.copy()

@@ -10,7 +10,7 @@ from flask import current_app
 
 from portal.models import Hit, HitType, ManualTask, SortFault, SortRun, SortState, change, db
 from portal.sorting.schedule import has_live_tasks
-from portal.work.availability import WANTED
+from portal.work.availability import UNFINISHED
 
 KEPT_FOR_EACH_HIT_TYPE = 200
 
@@ -41,7 +41,7 @@ def failing() -> Sequence[SortRun]:
 
 def faults(*which: sa.ColumnElement[bool]) -> sa.Select[tuple[SortFault]]:
     """Unfinished work that went last because the rule throws on it."""
-    unfinished = sa.or_(Hit.id.is_(None), Hit.negated_submitted > -WANTED)
+    unfinished = sa.or_(Hit.id.is_(None), UNFINISHED)
     query = sa.select(SortFault).join(SortFault.task).outerjoin(SortFault.hit)
     return query.where(ManualTask.ended_at.is_(None), unfinished, *which).order_by(SortFault.id)
 

@@ -15,6 +15,12 @@ def request_sort(*which: sa.ColumnElement[bool]) -> None:
     change(changed.values(requested=SortState.requested + 1, nudged_until=None, needs_long=False))
 
 
+def request_fitting(hit_type_id: int) -> None:
+    """The same for one HIT. Those can come in a stream, which must not keep a long sort from starting."""
+    state = sa.update(SortState).filter_by(hit_type_id=hit_type_id)
+    change(state.values(requested=SortState.requested + 1))
+
+
 def requests_so_far(hit_type_id: int) -> int:
     return db.session.execute(sa.select(SortState.requested).filter_by(hit_type_id=hit_type_id)).scalar_one()
 

@@ -87,7 +87,7 @@ def in_batches(lease: Lease, hit_moves: Iterator[Move]) -> Iterator[int]:
         lease.confirm()
         began = time.monotonic()
         hit_ids, task_ids, values = map(list, zip(*batch, strict=True))
-        bulk.set_sort_orders(hit_ids, values)
+        bulk.set_sort_orders(hit_ids, task_ids, values)
         bookmarks.drop(set(task_ids))
         commit_and_give_way(began)
         yield len(batch)

@@ -20,6 +20,7 @@ from portal.models import (
     has_status,
     now,
 )
+from portal.models.engine import lock_row
 from portal.work import activity, bookmarks, tallies
 from portal.work.assignments import lock_hit, move, take_slot
 from portal.work.availability import open_in_task
@@ -30,6 +31,8 @@ TOKEN_OUTLIVES_DEADLINE = timedelta(days=1)
 _BY_TOKEN = sa.select(Assignment).where(Assignment.token == sa.bindparam("token"))
 _FINISHED = sa.select(ManualTask.id).where(
     ManualTask.status.in_(LIVE),
+    # A standing one stays paused, for the HITs that are yet to come.
+    (ManualTask.status == TaskStatus.RUNNING) | ManualTask.standing_for.is_(None),
     open_in_task(Hit).limit(1).scalar_subquery().is_(None),
     ~sa.exists().where(Assignment.task_id == ManualTask.id, has_status(Status.ACCEPTED)),
 )
@@ -89,12 +92,12 @@ def finished_tasks(*which: sa.ColumnElement[bool]) -> sa.Select[tuple[int]]:
 
 
 def complete_finished(*which: sa.ColumnElement[bool]) -> None:
-    finished = finished_tasks(*which).add_columns(ManualTask.extra_assignments)
-    for task_id, extra in db.session.execute(finished).all():
-        # Unless one of its HITs has just been sent round again.
-        task = sa.update(ManualTask).filter_by(id=task_id, extra_assignments=extra)
-        task = task.where(ManualTask.status.in_(LIVE))
-        change(task.values(status=TaskStatus.COMPLETED, ended_at=now()))
+    for task_id in db.session.scalars(finished_tasks(*which)).all():
+        lock_row(ManualTask, task_id)
+        # Unless it has just been given more to do.
+        if exists(finished_tasks(ManualTask.id == task_id)):
+            task = sa.update(ManualTask).filter_by(id=task_id)
+            change(task.values(status=TaskStatus.COMPLETED, ended_at=now()))
         db.session.commit()
 
 

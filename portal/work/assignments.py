@@ -32,11 +32,15 @@ from portal.models import (
 from portal.models.engine import commit_and_give_way, lock_row
 from portal.models.sql import number
 from portal.work import bookmarks, lookup, tallies
-from portal.work.availability import ASSIGNABLE, WORKER, Availability, barred, is_open
+from portal.work.availability import ASSIGNABLE, MOMENT, WORKER, Availability, barred, is_open, unexpired
 
 _BROUGHT_BACK_AT_ONCE = 500
 _THE_HIT = sa.bindparam("the_hit", type_=sa.BigInteger)
-_TAKE_SLOT = sa.update(Hit).where(Hit.id == _THE_HIT, is_open()).values(open_slots=Hit.open_slots - number(1))
+_TAKE_SLOT = (
+    sa.update(Hit)
+    .where(Hit.id == _THE_HIT, is_open(), unexpired(MOMENT, Hit))
+    .values(open_slots=Hit.open_slots - number(1))
+)
 _TAKE_IF_AVAILABLE = _TAKE_SLOT.where(~barred(), sa.exists().where(ManualTask.id == Hit.task_id, ASSIGNABLE))
 _HELD = sa.select(Assignment).where(
     Assignment.hit_id == _THE_HIT, Assignment.worker_id == WORKER, has_status(*EXCLUSIVE)
@@ -49,7 +53,7 @@ def lock_hit(hit_id: int) -> None:
 
 
 def take_slot(hit_id: int) -> bool:
-    return bool(db.session.connection().execute(_TAKE_SLOT, {"the_hit": hit_id}).rowcount)
+    return bool(db.session.connection().execute(_TAKE_SLOT, {"the_hit": hit_id, MOMENT.key: now()}).rowcount)
 
 
 def move(assignment_id: int, old: Status, new: Status, **values: Any) -> int | None:
@@ -71,7 +75,7 @@ def held(worker: User, hit: Hit) -> Assignment | None:
 
 def accept(worker: User, hit: Hit, *, accepts_next: bool = False) -> Assignment | None:
     """Take a slot. None if the HIT has gone; the same assignment again if the worker already holds it."""
-    lock_hit(hit.id)
+    _lock(hit)
     if assignment := _start(worker, hit, accepts_next=accepts_next):
         commit_keeping(hit)
         return assignment
@@ -87,7 +91,7 @@ def accept_after(finished: Assignment) -> Assignment | None:
         hit = lookup.next_hit(finished.worker, finished.task.hit_type)
         if hit is None:
             return db.session.scalar(following)
-        lock_hit(hit.id)
+        _lock(hit)
         lock_row(Assignment, finished.id)
         if not exists(following):
             _start(finished.worker, hit, accepts_next=True, follows_id=finished.id)
@@ -101,7 +105,7 @@ def set_accepts_next(assignment: Assignment, wanted: bool) -> None:
 
 
 def skip(worker: User, hit: Hit) -> None:
-    lock_hit(hit.id)
+    _lock(hit)
     if held(worker, hit) is None:
         _record(worker, hit, Status.SKIPPED)
         tallies.count(hit.task_id, worker.id, None, Status.SKIPPED)
@@ -158,6 +162,13 @@ _IS_ACCEPTED = has_status(Status.ACCEPTED)
 def _accepted(which: sa.ColumnElement[bool]) -> list[tuple[int, int]]:
     query = sa.select(Assignment.id, Assignment.hit_id).where(_IS_ACCEPTED, which)
     return list(db.session.execute(query).tuples())
+
+
+def _lock(hit: Hit) -> None:
+    lock_hit(hit.id)
+    if hit.is_single:
+        # It may have been moved to another Manual Task since it was read.
+        db.session.refresh(hit)
 
 
 def _start(worker: User, hit: Hit, **values: Any) -> Assignment | None:

@@ -46,6 +46,8 @@ COOLED = sa.bindparam("cooled", type_=UtcTime)
 
 # A HIT's max assignments, in a query that joins its Manual Task.
 WANTED = ManualTask.max_assignments + Hit.extra_assignments
+# In such a query: it can still get an answer.
+UNFINISHED = Hit.negated_submitted > Hit.expired_slots - WANTED
 
 
 def may_see(worker: User, hit_type: HitType) -> bool:
@@ -56,8 +58,8 @@ def is_open(hit: type[Hit] = Hit) -> Condition:
     return hit.open_slots > number(0)
 
 
-def unexpired(moment: datetime | Key) -> Condition:
-    return sa.or_(ManualTask.expires_at.is_(None), ManualTask.expires_at > moment)
+def unexpired(moment: datetime | Key, row: type[ManualTask] | type[Hit] = ManualTask) -> Condition:
+    return sa.or_(row.expires_at.is_(None), row.expires_at > moment)
 
 
 def assignable_in(hit_type: HitType, moment: datetime) -> Condition:
@@ -116,12 +118,12 @@ def bookmarked_tasks(*columns: Key) -> sa.Select[Any]:
 def _counting() -> sa.Select[tuple[int]]:
     candidate, enough = aliased(Hit), number(COUNT_UP_TO + 1)
     in_task = past_bookmark(candidate).where(~barred(candidate)).limit(enough)
-    some = bookmarked_tasks(Hit.id).join(Hit, among(Hit.id, in_task)).limit(enough)
-    return sa.select(sa.func.count()).select_from(some.subquery())
+    some = bookmarked_tasks(Hit.id).join(Hit, among(Hit.id, in_task)).where(unexpired(MOMENT, Hit))
+    return sa.select(sa.func.count()).select_from(some.limit(enough).subquery())
 
 
 # The ids of the available HITs, in no order.
-AVAILABLE = sa.select(Hit.id).join(Hit.task).where(ASSIGNABLE, is_open(), ~barred())
+AVAILABLE = sa.select(Hit.id).join(Hit.task).where(ASSIGNABLE, is_open(), unexpired(MOMENT, Hit), ~barred())
 _THIS_ONE = AVAILABLE.where(Hit.id == sa.bindparam("the_hit"))
 _COUNT = _counting()
 _CIRCUMSTANCES = sa.select(

@@ -36,6 +36,7 @@ from portal.work.availability import (
     barred,
     bookmarked_tasks,
     past_bookmark,
+    unexpired,
 )
 
 HOLD = timedelta(seconds=30)
@@ -103,7 +104,8 @@ def _held_by_others(hit: type[Hit]) -> sa.ScalarSelect[int]:
 
 def _best_head() -> sa.Select[tuple[int]]:
     hit = aliased(Hit)
-    head = past_bookmark(hit).where(~barred(hit), _held_by_others(hit) < hit.open_slots).limit(number(1))
+    takeable = (unexpired(MOMENT, hit), ~barred(hit), _held_by_others(hit) < hit.open_slots)
+    head = past_bookmark(hit).where(*takeable).limit(number(1))
     heads = bookmarked_tasks(Hit.id).join(Hit, Hit.id == head.scalar_subquery())
     return heads.order_by(*queue.ORDER).limit(number(1))
 
@@ -122,7 +124,7 @@ def _sorted() -> sa.Select[tuple[int]]:
     query = (
         sa.select(Hit.id).join(Hit.task).outerjoin(taken, taken.c.hit_id == Hit.id).where(ASSIGNABLE, ~bars)
     )
-    available = query.where(sa.func.coalesce(taken.c.taken, 0) < WANTED)
+    available = query.where(unexpired(MOMENT, Hit), sa.func.coalesce(taken.c.taken, 0) < WANTED)
     return available.order_by(*queue.RULE_PRIORITY_SUBMITTED).limit(number(CANDIDATES))
 
 

@@ -9,7 +9,16 @@ from sqlalchemy.orm import aliased, joinedload
 
 from portal.models import UNSORTED, Hit, HitOrder, HitType, ManualTask, db, now
 from portal.models.sql import among, number
-from portal.work.availability import ASSIGNABLE, HIT_TYPE, MOMENT, Key, is_open, open_in_task, place
+from portal.work.availability import (
+    ASSIGNABLE,
+    HIT_TYPE,
+    MOMENT,
+    Key,
+    is_open,
+    open_in_task,
+    place,
+    unexpired,
+)
 
 # A HIT's place is counted this far. Counting further would cost more the longer the queue is.
 PLACES_COUNTED = 10_000
@@ -25,7 +34,7 @@ RULE_PRIORITY_SUBMITTED: tuple[Key, ...] = (
 )
 ORDER: tuple[Key, ...] = (*RULE_PRIORITY_SUBMITTED, ManualTask.posted_at, ManualTask.id, Hit.line)
 
-_OPEN = sa.select(Hit.id).join(Hit.task).where(ASSIGNABLE, is_open())
+_OPEN = sa.select(Hit.id).join(Hit.task).where(ASSIGNABLE, is_open(), unexpired(MOMENT, Hit))
 
 
 def open_ids(hit_type: HitType, *, limit: int | None = None, offset: int = 0) -> Sequence[int]:
@@ -51,8 +60,7 @@ def scattered_ids(hit_type: HitType, tasks: Sequence[ManualTask], count: int) ->
         for size, first, last in spans
         for hit_id in range(first, last + 1, math.ceil((last + 1 - first) / max(1, count * size // total)))
     ]
-    found = sa.select(Hit.id).join(Hit.task).where(Hit.id.in_(wanted), is_open(), ASSIGNABLE)
-    return _run(found.order_by(*ORDER), hit_type).scalars().all()
+    return _run(_OPEN.where(Hit.id.in_(wanted)).order_by(*ORDER), hit_type).scalars().all()
 
 
 def rule_order(hit: Hit) -> tuple[int, int]:
@@ -69,7 +77,7 @@ def locate(hit: Hit) -> tuple[int, int | None] | None:
     if not _run(_OPEN.where(Hit.id == hit.id), hit_type).first():
         return None
     candidate, enough = aliased(Hit), number(PLACES_COUNTED)
-    ahead = open_in_task(candidate).where(sa.tuple_(*place(candidate)) < _boundary(hit))
+    ahead = _on_offer(candidate).where(sa.tuple_(*place(candidate)) < _boundary(hit))
     last = ahead.order_by(None).order_by(*(key.desc() for key in place(candidate))).limit(1)
     tails = _each_task(last).order_by(*(key.desc() for key in ORDER))
     some = _each_task(ahead.limit(enough)).limit(enough).subquery()
@@ -91,6 +99,10 @@ def _run(query: sa.Select[Any], hit_type: HitType, **others: int) -> sa.CursorRe
     return db.session.connection().execute(query, {HIT_TYPE.key: hit_type.id, MOMENT.key: now(), **others})
 
 
+def _on_offer(hit: type[Hit]) -> sa.Select[tuple[int]]:
+    return open_in_task(hit).where(unexpired(MOMENT, hit))
+
+
 def _each_task(ids: sa.Select[tuple[int]]) -> sa.Select[tuple[int]]:
     return sa.select(Hit.id).select_from(ManualTask).join(Hit, among(Hit.id, ids)).where(ASSIGNABLE)
 
@@ -98,9 +110,9 @@ def _each_task(ids: sa.Select[tuple[int]]) -> sa.Select[tuple[int]]:
 def _first() -> sa.Select[tuple[int]]:
     """The first so many HITs. They lie within the first so many of the tasks whose heads come first."""
     count = sa.bindparam("count", type_=sa.Integer)
-    heads = _each_task(open_in_task(aliased(Hit)).limit(number(1))).with_only_columns(ManualTask.id)
+    heads = _each_task(_on_offer(aliased(Hit)).limit(number(1))).with_only_columns(ManualTask.id)
     leading = heads.order_by(*ORDER).limit(count).correlate(None)
-    firsts = _each_task(open_in_task(aliased(Hit)).limit(count)).where(among(ManualTask.id, leading))
+    firsts = _each_task(_on_offer(aliased(Hit)).limit(count)).where(among(ManualTask.id, leading))
     return firsts.order_by(*ORDER).limit(count)
 
 

@@ -1,0 +1,90 @@
+"""HIT types that a script describes. Each is a campaign, so managers steer it as they do any other."""
+
+import hashlib
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from portal.campaigns import campaigns
+from portal.campaigns.campaigns import CampaignText
+from portal.campaigns.settings import TaskSettings
+from portal.errors import Refused
+from portal.models import ApiHitType, Campaign, Environment, HitType, db, together
+from portal.models.engine import Lock, lock
+from portal.names import MAX_NAME, clean_name, name_key
+
+AUTO_APPROVAL = 30 * 86_400
+MAX_KEYWORDS = 1000
+# Its campaign must have one.
+NO_TEMPLATE = (
+    "<p>This campaign's HITs come through the Requester API, each with its own question or layout.</p>"
+)
+
+
+@dataclass(frozen=True)
+class Properties:
+    title: str
+    description: str
+    keywords: str
+    reward: int
+    time_allotted: int
+    auto_approve_after: int
+    # Stands for its requirements.
+    requirements: str = ""
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(ascii(sorted(vars(self).items())).encode()).hexdigest()
+
+
+def having(properties: Properties, restrict: Callable[[Campaign], object] | None = None) -> ApiHitType:
+    """The same properties give the same one. `restrict` gives a new one's campaign its requirements."""
+    same = sa.select(ApiHitType).filter_by(digest=properties.digest)
+    if found := db.session.scalar(same):
+        return found
+    with together():
+        lock(Lock.API_HIT_TYPES)
+        return db.session.scalar(same) or _add(properties, restrict)
+
+
+def of_campaign(campaign: Campaign) -> ApiHitType | None:
+    return db.session.scalar(sa.select(ApiHitType).join(HitType).filter_by(campaign_id=campaign.id))
+
+
+def _add(properties: Properties, restrict: Callable[[Campaign], object] | None) -> ApiHitType:
+    TaskSettings(time_allotted=properties.time_allotted).check()
+    if len(properties.keywords) > MAX_KEYWORDS:
+        raise Refused(f"The keywords are longer than {MAX_KEYWORDS:,} characters.")
+    title = clean_name(" ".join(properties.title.split()), "title")
+    text = CampaignText(
+        _free_name(title),
+        NO_TEMPLATE,
+        title,
+        properties.description,
+        auto_approve_after=properties.auto_approve_after,
+    )
+    campaign = campaigns.add(text)
+    if restrict:
+        restrict(campaign)
+    made = ApiHitType(
+        hit_type=campaigns.hit_type_for(campaign, Environment.PRODUCTION, dynamic=True),
+        digest=properties.digest,
+        keywords=properties.keywords,
+        reward=properties.reward,
+        time_allotted=properties.time_allotted,
+    )
+    db.session.add(made)
+    db.session.flush()
+    return made
+
+
+def _free_name(title: str) -> str:
+    stem = title[: MAX_NAME - 10].rstrip()
+    similar = sa.select(Campaign.name_key).where(
+        Campaign.name_key.startswith(name_key(stem), autoescape=True)
+    )
+    taken = set(db.session.scalars(similar))
+    names = itertools.chain([stem], (f"{stem} ({number})" for number in itertools.count(2)))
+    return next(name for name in names if name_key(name) not in taken)

@@ -1,0 +1,84 @@
+"""Moving a single HIT, with all that it has gathered, to another standing Manual Task."""
+
+from collections import Counter
+
+import sqlalchemy as sa
+
+from portal import audit, money
+from portal.agreement import changes
+from portal.campaigns import single_hits, standing
+from portal.errors import Refused
+from portal.models import (
+    TAKES_A_SLOT,
+    ApiHitType,
+    Assignment,
+    Hit,
+    ManualTask,
+    PreviewHold,
+    Priority,
+    SortFault,
+    Stray,
+    Topic,
+    change,
+    db,
+)
+from portal.sorting import strays
+from portal.work import answers, bookmarks, stages, tallies
+
+
+def set_priority(hit: Hit, priority: Priority) -> None:
+    with strays.changing(hit):
+        _check(hit)
+        if (old := Priority(hit.task.priority)) != priority:
+            _move(hit, standing.at_priority(hit.task, priority))
+            audit.record(
+                Topic.HIT, hit.id, f"HIT {hit.id}", "priority", old.name.title(), priority.name.title()
+            )
+
+
+def set_hit_type(hit: Hit, hit_type: ApiHitType) -> None:
+    with strays.changing(hit, hit_type.hit_type_id):
+        _check(hit)
+        task = hit.task
+        if task.hit_type_id == hit_type.hit_type_id:
+            return
+        begun = stages.assignments_of([hit.id])[hit.id]
+        if hit_type.reward != task.reward and any(begun[status] for status in TAKES_A_SLOT):
+            raise Refused(
+                f"Workers have taken HIT {hit.id} at a reward of {money.amount(task.reward)}, so it can only "
+                "move to a HIT type with the same reward. A bonus can make up a difference."
+            )
+        old = task.hit_type.label
+        _move(hit, standing.taking(hit_type, task.layout, task.columns))
+        audit.record(Topic.HIT, hit.id, f"HIT {hit.id}", "HIT type", old, hit_type.hit_type.label)
+
+
+def _check(hit: Hit) -> None:
+    single_hits.check_not_disposed(hit)
+    single_hits.check_not_stopped(hit)
+
+
+def _move(hit: Hit, target: ManualTask) -> None:
+    source = hit.task
+    for task, sign in ((source, -1), (target, 1)):
+        task.hit_count += sign
+        task.extra_assignments += sign * hit.extra_assignments
+        task.expired_slots += sign * hit.expired_slots
+    hit.input.cells = single_hits.cells_in(target, hit.row) + hit.input.cells[len(source.columns) :]
+    hit.task = target
+    db.session.flush()
+    for table in (Stray, SortFault, PreviewHold):
+        change(sa.delete(table).filter_by(hit_id=hit.id))
+    moving = sa.update(Assignment).filter_by(hit_id=hit.id).values(task_id=target.id)
+    moved = db.session.connection().execute(moving.returning(Assignment.worker_id, Assignment.status))
+    for (worker_id, status), count in sorted(Counter(moved.tuples()).items()):
+        tallies.count(source.id, worker_id, status, None, count)
+        tallies.count(target.id, worker_id, None, status, count)
+    if hit.submitted_count:
+        changes.note(source.id, [hit.id])
+        changes.note(target.id, [hit.id])
+    if not hit.is_finished:
+        strays.admit(hit)
+    db.session.flush()
+    bookmarks.pull_back(target.id, hit.id)
+    answers.complete_finished(ManualTask.id.in_([source.id, target.id]))

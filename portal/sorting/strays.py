@@ -1,0 +1,69 @@
+"""Changing one HIT while sorts and workers go on."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import sqlalchemy as sa
+
+from portal.models import (
+    UNSORTED,
+    Assignment,
+    Hit,
+    HitOrder,
+    ManualTask,
+    Status,
+    Stray,
+    TaskStatus,
+    db,
+    has_status,
+    together,
+)
+from portal.models.engine import lock_row
+from portal.sorting.schedule import request_fitting
+from portal.work.availability import is_open, place
+
+
+@contextmanager
+def changing(hit: Hit, *other_hit_type_ids: int) -> Iterator[None]:
+    """One transaction, in which the HIT and its Manual Task are locked and up to date."""
+    with together():
+        # The sort's row, the task's, then the HIT's: the order in which a sorting run takes them. A single
+        # HIT can move to another HIT type until the first of those is held.
+        held: list[int] = []
+        while hit.task.hit_type_id not in held:
+            held = sorted({hit.task.hit_type_id, *other_hit_type_ids})
+            for hit_type_id in held:
+                request_fitting(hit_type_id)
+            db.session.expire_all()
+        lock_row(ManualTask, hit.task_id)
+        lock_row(Hit, hit.id)
+        db.session.expire_all()
+        yield
+
+
+def admit(hit: Hit) -> None:
+    """Call before a HIT that is new to its Manual Task, or was finished, is given open slots."""
+    task = hit.task
+    hit.sort_order = place_to_wait(task, Hit.id != hit.id)
+    note(hit)
+    wake(task)
+
+
+def note(hit: Hit) -> None:
+    db.session.add(Stray(task_id=hit.task_id, hit_id=hit.id))
+
+
+def wake(task: ManualTask) -> None:
+    if task.status is TaskStatus.COMPLETED:
+        task.status, task.ended_at, task.sort_order = TaskStatus.RUNNING, None, UNSORTED
+
+
+def place_to_wait(task: ManualTask, *others: sa.ColumnElement[bool]) -> int:
+    """Until the next sort: last among ranked HITs, or level with the task's other unfinished ones."""
+    if task.hit_order is HitOrder.RANKED:
+        return UNSORTED
+    orders = sa.select(Hit.sort_order).where(Hit.task_id == task.id, *others).limit(1)
+    first = orders.where(is_open()).order_by(*place(Hit))
+    in_hand = orders.join(Assignment).where(Assignment.task_id == task.id, has_status(Status.ACCEPTED))
+    level = sa.func.coalesce(first.scalar_subquery(), in_hand.scalar_subquery(), UNSORTED)
+    return int(db.session.execute(sa.select(level)).scalar_one())

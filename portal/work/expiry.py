@@ -1,0 +1,52 @@
+"""Taking single HITs out of the queue's index once they have expired. Lookups pass over them until then."""
+
+import math
+import time
+
+import sqlalchemy as sa
+
+from portal.models import Hit, ManualTask, change, db, exists, now
+from portal.models.engine import commit_and_give_way, lock_row
+from portal.work import answers
+from portal.work.availability import is_open
+
+_AT_ONCE = 500
+
+
+def any_due() -> bool:
+    return exists(_due())
+
+
+def close_expired(seconds: float = math.inf) -> None:
+    """Work for about that long."""
+    end = time.monotonic() + seconds
+    while time.monotonic() < end and (some := db.session.execute(_due().add_columns(Hit.task_id)).all()):
+        closed = 0
+        for task_id in {row.task_id for row in some}:
+            began = time.monotonic()
+            closed += _close(task_id, [row.id for row in some if row.task_id == task_id])
+            commit_and_give_way(began)
+            answers.complete_finished(ManualTask.id == task_id)
+        if not closed:
+            return
+
+
+def _due() -> sa.Select[tuple[int]]:
+    return (
+        sa.select(Hit.id).where(is_open(), Hit.expires_at <= now()).order_by(Hit.expires_at).limit(_AT_ONCE)
+    )
+
+
+def _close(task_id: int, hit_ids: list[int]) -> int:
+    lock_row(ManualTask, task_id)
+    # One that a worker or a sort has locked is left for the next turn, so this waits for neither.
+    these = (
+        sa.select(Hit.__table__).where(Hit.id.in_(hit_ids)).with_for_update(skip_locked=True, key_share=True)
+    )
+    moment = now()
+    due = [row for row in db.session.execute(these) if row.task_id == task_id and row.expires_at <= moment]
+    slots = sum(row.open_slots for row in due)
+    closing = sa.update(Hit).where(Hit.id.in_([row.id for row in due]))
+    change(closing.values(expired_slots=Hit.expired_slots + Hit.open_slots, open_slots=0))
+    change(sa.update(ManualTask).filter_by(id=task_id).values(expired_slots=ManualTask.expired_slots + slots))
+    return slots

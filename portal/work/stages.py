@@ -1,0 +1,50 @@
+"""How far a HIT has got, in Mechanical Turk's words."""
+
+import enum
+from collections import Counter, defaultdict
+from collections.abc import Collection
+
+import sqlalchemy as sa
+
+from portal.models import Assignment, Hit, ManualTask, Status, TaskStatus, db, now
+
+
+class Stage(enum.StrEnum):
+    ASSIGNABLE = "Assignable"
+    # Paused, or waiting for the workers who hold it.
+    UNASSIGNABLE = "Unassignable"
+    REVIEWABLE = "Reviewable"
+    REVIEWING = "Reviewing"
+    DISPOSED = "Disposed"
+
+
+def assignments_of(hit_ids: Collection[int]) -> dict[int, Counter[Status]]:
+    query = sa.select(Assignment.hit_id, Assignment.status, sa.func.count())
+    counts: dict[int, Counter[Status]] = defaultdict(Counter)
+    for hit_id, status, count in db.session.execute(
+        query.where(Assignment.hit_id.in_(hit_ids)).group_by(Assignment.hit_id, Assignment.status)
+    ):
+        counts[hit_id][status] = count
+    return counts
+
+
+def stage_of(hit: Hit) -> Stage:
+    task, single = hit.task, hit.single if hit.is_single else None
+    if single and single.disposed_at:
+        return Stage.DISPOSED
+    if hit.open_slots and not (hit.has_expired or task.has_expired or task.status is TaskStatus.STOPPED):
+        return Stage.UNASSIGNABLE if task.status is TaskStatus.PAUSED else Stage.ASSIGNABLE
+    if in_hand(hit):
+        return Stage.UNASSIGNABLE
+    return Stage.REVIEWING if single and single.is_reviewing else Stage.REVIEWABLE
+
+
+def in_hand(hit: Hit) -> int:
+    return hit.max_assignments - hit.submitted_count - hit.open_slots - hit.expired_slots
+
+
+def is_over() -> sa.ColumnElement[bool]:
+    """Of a single HIT, joined to its Manual Task: it is Reviewable, or further on."""
+    closed = sa.or_(Hit.open_slots == 0, Hit.expires_at <= now(), ManualTask.status == TaskStatus.STOPPED)
+    wanted = ManualTask.max_assignments + Hit.extra_assignments
+    return closed & (wanted + Hit.negated_submitted == Hit.open_slots + Hit.expired_slots)
