@@ -84,6 +84,12 @@ def first_hits(task: ManualTask, count: int) -> Sequence[Hit]:
     return db.session.scalars(sa.select(Hit).filter_by(task_id=task.id).order_by(Hit.id).limit(count)).all()
 
 
+def hits(task: ManualTask) -> sa.Select[tuple[Hit]]:
+    """In its file's order or, with no file, the newest first."""
+    query = sa.select(Hit).filter_by(task_id=task.id).options(selectinload(Hit.input), selectinload(Hit.single))
+    return query.order_by(Hit.id.desc() if task.is_standing else Hit.id)
+
+
 def sample_hit(campaign: Campaign) -> Hit | None:
     """The first of the campaign's latest file, if it has had one."""
     latest = tasks(HitType.campaign_id == campaign.id).order_by(None).order_by(ManualTask.id.desc())

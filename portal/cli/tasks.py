@@ -17,7 +17,7 @@ from portal.sorting import in_force
 PRIORITY = click.Choice(Priority, case_sensitive=False)
 
 
-def _iso_time(_context: click.Context, _parameter: click.Parameter, text: str | None) -> datetime | None:
+def iso_time(_context: click.Context, _parameter: click.Parameter, text: str | None) -> datetime | None:
     if text is None:
         return None
     try:
@@ -45,7 +45,7 @@ def reward_option(default: str | None = None) -> Callable[[Callable[..., None]],
 def detail_options(command: Callable[..., None]) -> Callable[..., None]:
     for flag, name in (("--expires", "expires_at"), ("--due", "due_at")):
         help_text = "In UTC, unless it gives an offset."
-        command = click.option(flag, name, metavar="ISO_TIME", callback=_iso_time, help=help_text)(command)
+        command = click.option(flag, name, metavar="ISO_TIME", callback=iso_time, help=help_text)(command)
     return click.option(
         "--attribute",
         "attributes",

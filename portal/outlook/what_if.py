@@ -66,6 +66,8 @@ class Cost:
 
 def cost_of(outlook: Outlook, task: ManualTask, **changes: Any) -> Cost:
     """`changes` are those of `tasks.revise`. A draft or a paused task is taken to run from now on."""
+    if task.is_standing and task.status is TaskStatus.COMPLETED:
+        raise Refused("It has no open HITs now, so nothing would move.")
     if task.status not in CHANGEABLE:
         raise Refused(f"Manual Task {task.id} is {task.status}, so it cannot be changed.")
     settings.check_time(changes.get("due_at"), "due_at")

@@ -42,7 +42,7 @@ def changing(hit: Hit, *other_hit_type_ids: int) -> Iterator[None]:
 
 
 def admit(hit: Hit) -> None:
-    """Call before a HIT that is new to its Manual Task, or was finished, is given open slots."""
+    """For a HIT that is new to its Manual Task or was finished, and that is to have open slots."""
     task = hit.task
     hit.sort_order = place_to_wait(task, Hit.id != hit.id)
     note(hit)

@@ -8,7 +8,7 @@ from wtforms import BooleanField, IntegerField, SelectField, StringField, TextAr
 from wtforms.validators import InputRequired
 from wtforms.widgets import HiddenInput
 
-from portal.campaigns import campaigns, progress, uploads
+from portal.campaigns import api_hit_types, campaigns, progress, uploads
 from portal.campaigns.campaigns import CampaignText
 from portal.campaigns.columns import column_key
 from portal.campaigns.starters import STARTERS
@@ -107,6 +107,7 @@ def show(campaign_id: int) -> ResponseReturnValue:
         campaign=campaign,
         template=template,
         columns=placeholders(template.html).required,
+        api_hit_type=api_hit_types.of_campaign(campaign),
         warnings=template_warnings(template.html),
         queues=[(hit_type, in_force.rule_of(hit_type)) for hit_type in campaign.hit_types],
         page=page,

@@ -10,6 +10,7 @@ from portal.errors import Refused
 from portal.models import Hit, HitType, ManualTask, Preferences, SortFault, SortState, db
 from portal.sorting import in_force, runs
 from portal.views.access import for_managers
+from portal.views.hits import page_of
 from portal.views.paging import PER_PAGE, Page, requested_page
 from portal.work import queue
 
@@ -38,12 +39,7 @@ def show(hit_type_id: int) -> ResponseReturnValue:
 @blueprint.get("/hits/<id:hit_id>")
 @for_managers
 def hit(hit_id: int) -> ResponseReturnValue:
-    hit = db.get_or_404(Hit, hit_id)
-    about_it = (SortFault.task_id == hit.task_id, SortFault.hit_id.is_(None) | (SortFault.hit_id == hit.id))
-    faults = db.session.scalars(runs.faults(*about_it)).all()
-    return render_template(
-        "queues/hit.html", hit=hit, assignments=progress.assignments_on(hit), faults=faults
-    )
+    return page_of(db.get_or_404(Hit, hit_id))
 
 
 @blueprint.get("/hits/<id:hit_id>/why")

@@ -21,6 +21,7 @@ ROLE_FOR = {
         "posting.",
         "tasks.",
         "queues.",
+        "hits.",
         "frames.",
         "review.",
         "audit.",

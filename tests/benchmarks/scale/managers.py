@@ -16,7 +16,8 @@ from tests.processes import Site
 
 PAGES = (
     "/campaigns", "/campaigns/1", "/campaigns/1/edit", "/campaigns/1/run", "/tasks", "/tasks/{task}",
-    "/tasks/{task}/answers", "/tasks/{task}/faults", "/queues/1", "/queues/1?page=10", "/hits/{hit}",
+    "/tasks/{task}/answers", "/tasks/{task}/hits",
+    "/tasks/{task}/faults", "/queues/1", "/queues/1?page=10", "/hits/{hit}",
     "/hits/{hit}/why", "/rules", "/rules/1", "/preferences", "/users", "/status", "/dashboard",
     "/tasks/{task}/review", "/answers/1", "/tasks/{task}/agreement", "/tasks/{task}/export", "/audit",
     "/workers", "/workers/1", "/campaigns/1/requirements", "/reports", "/earnings", "/workers/1/earnings",
