@@ -86,7 +86,9 @@ def first_hits(task: ManualTask, count: int) -> Sequence[Hit]:
 
 def hits(task: ManualTask) -> sa.Select[tuple[Hit]]:
     """In its file's order or, with no file, the newest first."""
-    query = sa.select(Hit).filter_by(task_id=task.id).options(selectinload(Hit.input), selectinload(Hit.single))
+    query = (
+        sa.select(Hit).filter_by(task_id=task.id).options(selectinload(Hit.input), selectinload(Hit.single))
+    )
     return query.order_by(Hit.id.desc() if task.is_standing else Hit.id)
 
 

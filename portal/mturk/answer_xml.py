@@ -19,8 +19,8 @@ _UNWRITABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 def document(answer: Answer) -> str:
     fields = "".join(
-        f"<Answer><QuestionIdentifier>{_text(name)}</QuestionIdentifier>"
-        f"<FreeText>{_text(value if isinstance(value, str) else '|'.join(value))}</FreeText></Answer>"
+        f"<Answer><QuestionIdentifier>{as_text(name)}</QuestionIdentifier>"
+        f"<FreeText>{as_text(value if isinstance(value, str) else '|'.join(value))}</FreeText></Answer>"
         for name, value in answer.items()
     )
     return (
@@ -29,6 +29,6 @@ def document(answer: Answer) -> str:
     )
 
 
-def _text(typed: str) -> str:
+def as_text(typed: str) -> str:
     escaped = escape(_UNWRITABLE.sub("\ufffd", typed), {"\n": "&#10;", "\r": "&#13;"})
     return escaped.encode("ascii", "xmlcharrefreplace").decode()

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
-from xml.sax.saxutils import escape
 
 import sqlalchemy as sa
 from sqlalchemy.orm import joinedload
@@ -12,6 +11,7 @@ from portal import money
 from portal.campaigns.templating import render_task
 from portal.models import REVIEWED, ApiHitType, Hit, ManualTask, Status, TemplateVersion, db
 from portal.mturk import requirements
+from portal.mturk.answer_xml import as_text
 from portal.turk_ids import Id
 from portal.work import stages
 
@@ -72,4 +72,4 @@ def _filled(template: TemplateVersion, hit: Hit) -> str:
     html = render_task(
         template.html, hit.row, raw_cells=template.raw_cells, action="/mturk/externalSubmit", assignment_id=""
     )
-    return _HTML_QUESTION.format(escape(html))
+    return _HTML_QUESTION.format(as_text(html))

@@ -8,6 +8,7 @@ from markupsafe import Markup
 from portal.editor.findings import LANGUAGE_NAMES
 from portal.models import Priority, now
 from portal.money import dollars
+from portal.turk_ids import Id
 from portal.views.access import me
 
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1))
@@ -15,7 +16,7 @@ _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1))
 
 def init_app(app: Flask) -> None:
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    app.jinja_env.globals["LANGUAGE_NAMES"] = LANGUAGE_NAMES
+    app.jinja_env.globals.update(LANGUAGE_NAMES=LANGUAGE_NAMES, Id=Id)
     times = (clock, duration, roughly, seconds_since, seconds_until, soon, when)
     for function in (*times, counted, number, priority_name):
         app.add_template_filter(function)

@@ -20,12 +20,16 @@ blueprint = Blueprint("hits", __name__)
 @blueprint.get("/tasks/<id:task_id>/hits")
 @for_managers
 def index(task_id: int) -> ResponseReturnValue:
-    task = db.first_or_404(db.select(ManualTask).filter_by(id=task_id).where(ManualTask.status.not_in(UNSEEN)))
+    task = db.first_or_404(
+        db.select(ManualTask).filter_by(id=task_id).where(ManualTask.status.not_in(UNSEEN))
+    )
     if typed := request.args.get("find", "").strip():
         if hit := db.session.get(Hit, Id.HIT.number_in(typed.upper().removeprefix("HIT").strip()) or 0):
             return _back_to(hit)
         flash(f"There is no HIT “{typed[:64]}”.", "danger")
-    return render_template("tasks/hits.html", task=task, page=paged(progress.hits(task)), stage_of=stages.stage_of)
+    return render_template(
+        "tasks/hits.html", task=task, page=paged(progress.hits(task)), stage_of=stages.stage_of
+    )
 
 
 @blueprint.post("/hits/<id:hit_id>/priority")

@@ -4,10 +4,9 @@ from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from portal import runners
-from portal.campaigns import progress
 from portal.editor import explanation
 from portal.errors import Refused
-from portal.models import Hit, HitType, ManualTask, Preferences, SortFault, SortState, db
+from portal.models import Hit, HitType, ManualTask, Preferences, SortState, db
 from portal.sorting import in_force, runs
 from portal.views.access import for_managers
 from portal.views.hits import page_of

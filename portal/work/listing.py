@@ -33,13 +33,17 @@ class Line:
     available: int
     skipped: int
     obstacles: tuple[Obstacle, ...]
+    least_reward: int = 0
+    most_reward: int = 0
 
 
 def hit_types(worker: User) -> list[Line]:
     """HIT types with unfinished work: those with HITs for this worker first, the most urgent on top."""
-    allotted = ManualTask.time_allotted
+    allotted, reward = ManualTask.time_allotted, ManualTask.reward
     query = (
-        sa.select(HitType, sa.func.min(allotted), sa.func.max(allotted))
+        sa.select(
+            HitType, sa.func.min(allotted), sa.func.max(allotted), sa.func.min(reward), sa.func.max(reward)
+        )
         .join(ManualTask)
         .where(ManualTask.status.in_(LIVE), unexpired(now()))
         .group_by(HitType.id)
@@ -47,12 +51,12 @@ def hit_types(worker: User) -> list[Line]:
     )
     skipped = skipped_counts(worker)
     lines = []
-    for hit_type, shortest, longest in db.session.execute(query).all():
+    for hit_type, shortest, longest, *rewards in db.session.execute(query).all():
         if may_see(worker, hit_type):
             theirs = Availability.of(worker, hit_type)
             available = 0 if theirs.obstacles else theirs.count()
             skips = skipped.get(hit_type.id, 0)
-            lines.append(Line(hit_type, shortest, longest, available, skips, theirs.obstacles))
+            lines.append(Line(hit_type, shortest, longest, available, skips, theirs.obstacles, *rewards))
     return sorted(lines, key=lambda line: (not line.available, bool(line.obstacles)))
 
 

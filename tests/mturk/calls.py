@@ -32,7 +32,7 @@ def refused(call, /, **params):
     return Refusal(reply["Error"]["Message"], reply["TurkErrorCode"])
 
 
-def client(url, key_id, secret, *, region="us-east-1", verify=True, **config):
+def client(url, key_id, secret, *, region="us-east-1", verify=True, checks_replies=True, **config):
     made = _session().client(
         "mturk",
         endpoint_url=url,
@@ -43,7 +43,8 @@ def client(url, key_id, secret, *, region="us-east-1", verify=True, **config):
         config=Config(proxies={}, retries={"total_max_attempts": 1}, **config),
     )
     made.meta.events.register("before-send", _let_go)
-    made.meta.events.register("after-call", _check_reply)
+    if checks_replies:
+        made.meta.events.register("after-call", _check_reply)
     return made
 
 

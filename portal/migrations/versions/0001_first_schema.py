@@ -523,6 +523,9 @@ def upgrade() -> None:
             name=op.f("ck_manual_task_posted_at"),
         ),
         sa.CheckConstraint(
+            "expires_at IS NULL OR standing_for IS NULL", name=op.f("ck_manual_task_standing_expiry")
+        ),
+        sa.CheckConstraint(
             "layout_id IS NULL OR standing_for IS NOT NULL", name=op.f("ck_manual_task_layout")
         ),
         sa.CheckConstraint("max_assignments >= 1", name=op.f("ck_manual_task_max_assignments")),
@@ -929,8 +932,8 @@ def upgrade() -> None:
     )
     op.create_table(
         "hit_agreement",
-        sa.Column("hit_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("task_id", sa.Integer(), nullable=False),
+        sa.Column("hit_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column(
             "verdict",
             sa.Enum(
@@ -950,11 +953,9 @@ def upgrade() -> None:
         sa.Column("part", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(["hit_id"], ["hit.id"], name=op.f("fk_hit_agreement_hit_id")),
         sa.ForeignKeyConstraint(["task_id"], ["manual_task.id"], name=op.f("fk_hit_agreement_task_id")),
-        sa.PrimaryKeyConstraint("hit_id", name=op.f("pk_hit_agreement")),
+        sa.PrimaryKeyConstraint("task_id", "hit_id", name=op.f("pk_hit_agreement")),
     )
-    op.create_index(
-        op.f("ix_hit_agreement_task_id_hit_id"), "hit_agreement", ["task_id", "hit_id"], unique=False
-    )
+    op.create_index(op.f("ix_hit_agreement_hit_id"), "hit_agreement", ["hit_id"], unique=False)
     op.create_index(
         op.f("ix_hit_agreement_task_id_verdict_hit_id"),
         "hit_agreement",

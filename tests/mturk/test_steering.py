@@ -1,0 +1,218 @@
+"""Single HITs in the queue, and on managers' pages."""
+
+import random
+from contextlib import suppress
+from datetime import timedelta
+
+import pytest
+import sqlalchemy as sa
+
+from portal.agreement import catching_up
+from portal.campaigns import api_hit_types, single_hits, tasks, transfers
+from portal.campaigns.api_hit_types import Properties
+from portal.campaigns.single_hits import Content
+from portal.errors import Refused
+from portal.models import Assignment, Hit, Priority, SortState, Status, Stray, db, now
+from portal.models.agreement import HitAgreement
+from portal.operations import invariants
+from portal.review import reopening
+from portal.sorting import ordering, sorter, writing
+from portal.turk_ids import Id
+from portal.work import answers, assignments, bookmarks, expiry, lookup, queue, stages
+from portal.work.availability import Availability
+from portal.work.stages import Stage
+from tests import make
+from tests.mturk.scenes import html_question
+from tests.processes import eventually
+
+BY_PRIORITY_THEN_NOTE = """// #include INPUT_DATA(RequesterAnnotation)
+int byPriority = Integer.parseInt(second["priority"]) - Integer.parseInt(first["priority"]);
+if (byPriority != 0) { return byPriority; }
+return first["RequesterAnnotation"].compareTo(second["RequesterAnnotation"]);"""
+SOONEST_EXPIRY = 'return first["expirationTime"].compareTo(second["expirationTime"]);'
+
+
+def hit_type(title="Label"):
+    return api_hit_types.having(Properties(title, "", "", 30, 600, 3600))
+
+
+def post(note="", lifetime=3600, wanted=1, title="Label"):
+    content = Content(html_question(), annotation=note)
+    return single_hits.post(hit_type(title), content, lifetime=lifetime, max_assignments=wanted)
+
+
+def notes(title="Label"):
+    return [hit.single.annotation for hit in queue.load(queue.open_ids(hit_type(title).hit_type))]
+
+
+def test_a_rule_sees_each_hits_own_expiry(app, clock):
+    make.rule_in_force(SOONEST_EXPIRY)
+    late, _, _ = post("late", 900), post("soon", 60), post("between", 300)
+    make.sort()
+    assert notes() == ["soon", "between", "late"]
+    single_hits.set_expiry(late, now() + timedelta(seconds=30))
+    make.sort()
+    assert notes() == ["late", "soon", "between"]
+
+
+def test_a_hit_that_comes_while_an_order_is_written_is_fitted_in_by_the_next_sort(app, monkeypatch):
+    make.rule_in_force(BY_PRIORITY_THEN_NOTE)
+    post("c")
+    make.sort()
+    post("b")
+    batches, coming = writing.in_batches, ["a"]
+
+    def interrupted(*arguments):
+        for count in batches(*arguments):
+            if coming:
+                post(coming.pop())
+            yield count
+
+    monkeypatch.setattr(writing, "in_batches", interrupted)
+    while sorter.sort_if_due(hit_type().hit_type_id):
+        pass
+    assert notes() == ["a", "b", "c"]
+
+
+def test_a_stream_of_hits_does_not_keep_a_long_sort_from_starting(app, monkeypatch):
+    monkeypatch.setattr(ordering, "FEW_HITS", 1)
+    make.rule_in_force(BY_PRIORITY_THEN_NOTE)
+    post("b"), post("a")
+    assert sorter.sort_if_due(hit_type().hit_type_id, short=True) is None
+    post("c")
+    assert db.session.scalars(sa.select(SortState)).one().needs_long
+
+
+def test_a_manager_finds_a_hit_and_steers_it_alone_or_with_the_rest(manager, clock):
+    first, second = post("first"), post("second")
+    task = first.task
+    assert manager.get("/tasks").click("HITs from the API").url.endswith(f"/tasks/{task.id}")
+    listing = manager.get(f"/tasks/{task.id}/hits")
+    assert "Open" in listing.row("second").get_text()
+    assert "There is no HIT" in manager.get(f"{listing.url}?find=H9").text
+    page = manager.get(f"{listing.url}?find={Id.HIT.of(second.id)}")
+    page = page.click("Save priority", priority="100")
+    assert notes() == ["second", "first"]
+    assert "Give a date" in page.click("Save expiry", expires_at="").text
+    page = page.click("Expire now")
+    assert notes() == ["first"]
+    page.click("Save expiry", expires_at="2030-03-02T12:00")
+    assert notes() == ["second", "first"]
+
+    # Its priority holds for HITs to come, also while it has none.
+    make.answer(make.user("worker"), first)
+    manager.get(f"/tasks/{task.id}").click("Save priority", priority="75")
+    assert post("third").task.priority == Priority.HIGH
+    with pytest.raises(Refused, match="expiry of its own"):
+        tasks.revise(task, expires_at=now() + timedelta(days=1))
+
+
+@pytest.mark.any_database
+@pytest.mark.parametrize("rule", [None, BY_PRIORITY_THEN_NOTE])
+def test_every_page_takes_a_standing_manual_task_even_an_emptied_one(admin, rule):
+    stored = rule and make.rule_in_force(rule)
+    hit = post("only", wanted=2)
+    emptied = hit.task
+    make.answer(make.user("worker"), hit)
+    tasks.revise(emptied, due_at=now() + timedelta(days=1))
+    tasks.pause(emptied)
+    transfers.set_priority(hit, Priority.MAX)
+    tasks.resume(hit.task)
+    make.sort()
+    urls = ["/dashboard", f"/queues/{emptied.hit_type_id}", f"/campaigns/{emptied.campaign.id}"]
+    urls += [f"/hits/{hit.id}", f"/hits/{hit.id}/why", *([f"/rules/{stored.id}"] if rule else [])]
+    for task in (emptied, hit.task):
+        urls += [f"/tasks/{task.id}{tab}" for tab in ("", "/hits", "/review", "/agreement", "/export.csv")]
+    assert {url: admin.get(url).status for url in urls} == dict.fromkeys(urls, 200)
+    tasks.resume(emptied)
+    assert {url: admin.get(url).status for url in urls} == dict.fromkeys(urls, 200)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_whatever_is_done_to_single_hits_the_order_and_the_counts_stay_right(app, clock, monkeypatch, seed):
+    # So small that these few HITs are fitted in by search, and leave bookmarks.
+    monkeypatch.setattr(ordering, "FEW_HITS", 3)
+    monkeypatch.setattr(bookmarks, "WORTH_MARKING", 1)
+    chance, titles = random.Random(seed), ("Label", "Other")
+    workers = [make.user(f"worker{number}") for number in range(3)]
+    if seed:
+        make.rule_in_force(BY_PRIORITY_THEN_NOTE)
+    hits = []
+
+    def add():
+        note = f"{chance.random():.6f}"
+        hits.append(post(note, chance.choice((200, 5000)), chance.randint(1, 3), chance.choice(titles)))
+
+    def finish():
+        if held := db.session.scalars(
+            sa.select(Assignment).filter_by(status=Status.ACCEPTED).order_by("id")
+        ).all():
+            one = chance.choice(held)
+            answers.submit(one.token, {"label": "x"}) if chance.random() < 0.8 else assignments.give_back(one)
+
+    acts = [
+        add,
+        *[lambda: assignments.accept(chance.choice(workers), chance.choice(hits)), finish] * 3,
+        lambda: assignments.skip(chance.choice(workers), chance.choice(hits)),
+        lambda: single_hits.set_expiry(
+            chance.choice(hits), now() + timedelta(seconds=chance.choice((-1, 900)))
+        ),
+        lambda: single_hits.dispose(chance.choice(hits)),
+        lambda: reopening.add_assignments(chance.choice(hits), 2),
+        lambda: reopening.ask_again(chance.choice(hits)),
+        lambda: transfers.set_priority(chance.choice(hits), chance.choice(list(Priority))),
+        lambda: transfers.set_hit_type(chance.choice(hits), hit_type(chance.choice(titles))),
+        lambda: (clock.shift(150), assignments.abandon_overdue()),
+        expiry.close_expired,
+        catching_up.catch_up_all,
+    ]
+
+    def place(hit):
+        task = hit.task
+        return (
+            -task.priority,
+            hit.single.annotation if seed else "",
+            -hit.submitted_count,
+            task.posted_at,
+            task.id,
+            hit.id,
+        )
+
+    for _ in range(6):
+        add()
+    for _ in range(5):
+        for act in chance.choices(acts, k=14):
+            with suppress(Refused):
+                act()
+        make.sort()
+        for kind in (hit_type(title).hit_type for title in titles):
+            on_offer = [
+                hit for hit in hits if hit.task.hit_type == kind and stages.stage_of(hit) is Stage.ASSIGNABLE
+            ]
+            on_offer.sort(key=place)
+            assert queue.open_ids(kind) == [hit.id for hit in on_offer]
+            for worker in workers:
+                theirs = [hit.id for hit in on_offer if not assignments.held(worker, hit)]
+                bookmarks.advance(availability := Availability.of(worker, kind))
+                assert (lookup.ordered(availability), availability.count()) == (
+                    next(iter(theirs), None),
+                    len(theirs),
+                )
+        assert list(invariants.problems()) == []
+    catching_up.catch_up_all()
+    compared = set(db.session.execute(sa.select(HitAgreement.task_id, HitAgreement.hit_id)).tuples())
+    assert compared == {(hit.task_id, hit.id) for hit in hits if hit.submitted_count > 1}
+
+
+@pytest.mark.any_database
+def test_the_runner_sorts_and_expires_them_and_a_command_steers_one(site):
+    with site.opened():
+        make.rule_in_force(BY_PRIORITY_THEN_NOTE)
+        last, _, brief = post("c").id, post("b").id, post("a", lifetime=1).id
+    site.do("hit", "set", Id.HIT.of(last), "--priority", "max", "--expires", "2999-01-01")
+    site.runner()
+    with site.opened():
+        closed = sa.select(Hit.expired_slots).filter_by(id=brief)
+        eventually(lambda: db.session.scalar(closed) and not db.session.scalar(sa.select(Stray.id).limit(1)))
+        assert notes() == ["c", "b"]
+        assert db.session.get_one(Hit, last).expires_at.year == 2999
