@@ -28,8 +28,8 @@ FAILED_SIGNATURES = "20 per 5 minutes"
 
 
 @blueprint.post("/")
-@blueprint.post("/mturk")
 @blueprint.post("/mturk/")
+@blueprint.post("/mturk")
 @csrf.exempt
 @for_anyone
 def call() -> Response:

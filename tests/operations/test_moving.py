@@ -1,7 +1,10 @@
+import json
+
 import psycopg
 import pytest
 import sqlalchemy as sa
 
+from portal.accounts import keys
 from portal.campaigns import drafts
 from portal.models import Base, db
 from portal.work import answers, assignments
@@ -58,6 +61,7 @@ def contents(site):
 
 def test_a_moved_site_holds_the_same_rows_and_carries_on_mid_hit(source, target):
     url = target.env["DATABASE_URL"]
+    key = json.loads(source.do("key", "add", "worker"))
     server = source.gunicorn()
     worker = source.visit("worker")
     frame = worker.get("/assignments/2").frame()
@@ -79,6 +83,7 @@ def test_a_moved_site_holds_the_same_rows_and_carries_on_mid_hit(source, target)
         # The discarded draft's number is not given out again.
         assert make.task(make.campaign("Another"), ["a"]).id == 3
         make.user("another")
+        assert keys.secret_of(keys.find(key["AccessKeyId"])) == key["SecretAccessKey"]
         assert_sound([AWKWARD, "after"])
 
 

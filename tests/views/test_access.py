@@ -38,6 +38,7 @@ ROLE_FOR = {
         "earnings.of_worker",
         "payments.",
         "attachments.",
+        "keys.",
     ),
     Role.ADMIN: ("rule", "preferences.", "users.", "status.show"),
 }

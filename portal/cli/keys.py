@@ -1,0 +1,60 @@
+"""`hitline key`."""
+
+import json
+
+import click
+
+from portal.accounts import keys, users
+from portal.cli.common import say, warn, with_site, write_data
+from portal.json_lines import json_line
+from portal.models import db
+from portal.models.keys import ApiKey
+
+
+@click.group()
+def key() -> None:
+    """Make and revoke keys to the Requester API."""
+
+
+@key.command()
+@click.argument("name", metavar="USER")
+@click.option("--note", default="", help="What the key is for.")
+@with_site
+def add(name: str, note: str) -> None:
+    """Make a key that acts as this user, and print it. Its secret is not shown again."""
+    made, secret = keys.add(users.named(name), note)
+    click.echo(json.dumps({"AccessKeyId": made.id, "SecretAccessKey": secret}))
+    if hindrance := keys.hindrance(made):
+        warn(f"The key can do nothing for now. {hindrance}")
+
+
+@key.command("list")
+@click.argument("name", metavar="[USER]", required=False)
+@with_site
+def list_(name: str | None) -> None:
+    """Print keys as JSON Lines, the newest first, without their secrets."""
+    found = db.session.scalars(keys.listed(None if name is None else users.named(name)))
+    write_data(json_line(_fields(one)) for one in found)
+
+
+@key.command()
+@click.argument("key_id", metavar="ACCESS_KEY_ID")
+@with_site
+def revoke(key_id: str) -> None:
+    """End a key, at once and for good."""
+    keys.revoke(key_id)
+    say(f"Revoked {key_id}.")
+
+
+def _fields(one: ApiKey) -> dict[str, object]:
+    return {
+        "AccessKeyId": one.id,
+        "user": one.user.username,
+        "note": one.note,
+        "created_at": one.created_at.isoformat(timespec="seconds"),
+        "used_at": one.used_at and one.used_at.isoformat(timespec="seconds"),
+        "problem": keys.hindrance(one),
+    }
+
+
+COMMANDS = (key,)
