@@ -15,7 +15,7 @@ from portal.campaigns.starters import STARTERS
 from portal.campaigns.templating import placeholders, template_warnings
 from portal.editor import elsewhere
 from portal.errors import Conflict, Refused
-from portal.models import Campaign, HitType, Upload, db
+from portal.models import Campaign, HitType, ManualTask, Upload, db
 from portal.sorting import in_force
 from portal.views.access import for_managers
 from portal.views.formatting import duration
@@ -100,7 +100,7 @@ def new() -> ResponseReturnValue:
 @for_managers
 def show(campaign_id: int) -> ResponseReturnValue:
     campaign = db.get_or_404(Campaign, campaign_id)
-    page = paged(progress.tasks(HitType.campaign_id == campaign.id))
+    page = paged(progress.tasks((HitType.campaign_id == campaign.id) | (ManualTask.layout_id == campaign.id)))
     template = campaign.template
     return render_template(
         "campaigns/show.html",

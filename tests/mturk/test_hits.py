@@ -188,7 +188,7 @@ def test_a_layout_is_a_campaign_by_its_name_or_its_id(mturk, worker):
     assert "<b>one</b>" in page.frame().text
     page.answer(label="done")
     assert mturk.list_assignments_for_hit(HITId=one["HITId"])["NumResults"] == 1
-    assert not worker.get("/history").controls("Correct")
+    assert not worker.get("/my-work").controls("Correct")
     with pytest.raises(Refused, match="Manual Task"):
         campaigns.update(layout, campaigns.CampaignText(layout.name, "${other}"), based_on=1)
 
