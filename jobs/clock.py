@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from jobs import functions
 from portal.agreement import catching_up
-from portal.campaigns import drafts, uploads
+from portal.campaigns import drafts, upload_job, uploads
 from portal.models import exists
 from portal.review import auto_approval
 from portal.sorting import schedule
@@ -50,7 +50,7 @@ class Clock:
                 yield Nudge(Lane.LONG, functions.sort_hit_type, (state.hit_type_id,))
             else:
                 yield Nudge(Lane.SHORT, functions.sort_hit_type_if_short, (state.hit_type_id,))
-        for upload_id in uploads.claim_due():
+        for upload_id in upload_job.claim_due():
             yield Nudge(Lane.LOADS, functions.load_upload, (upload_id,))
         if self.every(2 * functions.SWEEP_SECONDS, "sweep") and (
             uploads.any_to_sweep() or drafts.any_to_sweep()

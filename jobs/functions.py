@@ -1,7 +1,7 @@
 """The jobs. Each takes only ids, reads what to do from the database, and can be run twice without harm."""
 
 from portal.agreement import catching_up
-from portal.campaigns import drafts, uploads
+from portal.campaigns import drafts, upload_job, uploads
 from portal.review import auto_approval
 from portal.sorting import sorter
 from portal.work import answer_drafts, answers, assignments, expiry
@@ -21,7 +21,7 @@ def sort_hit_type_if_short(hit_type_id: int) -> None:
 
 
 def load_upload(upload_id: int) -> None:
-    uploads.load(upload_id)
+    upload_job.load(upload_id)
 
 
 def sweep() -> None:

@@ -1,25 +1,20 @@
-"""Loading a large input file in the background. It becomes a draft whole, or not at all."""
+"""Keeping an input file in the database until `upload_job` has loaded it, or it is given up."""
 
-import logging
-import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from datetime import timedelta
 from functools import partial
 from typing import BinaryIO
 
 import sqlalchemy as sa
 
-from portal import leases
-from portal.campaigns import archives, loading
-from portal.campaigns.input_file import SheetNeeded
+from portal.campaigns import archives, upload_job
 from portal.campaigns.settings import TaskSettings
-from portal.campaigns.streams import size_of, window
+from portal.campaigns.streams import size_of
 from portal.errors import Refused
 from portal.media.attachments import Attachment
 from portal.models import (
-    DATABASE_AWAY,
     Campaign,
     Upload,
     UploadChunk,
@@ -37,13 +32,8 @@ from portal.names import clean_name
 BACKGROUND_FROM_BYTES = 1_000_000
 BACKGROUND_FROM_MEDIA_BYTES = 20_000_000
 CHUNK_BYTES = 1_000_000
-# A file that takes its job runner down with it must not do so for ever.
-MAX_ATTEMPTS = 5
 _RECEIVED_WITHIN = timedelta(hours=1)
 _LISTED_FOR = timedelta(days=1)
-_IS_PENDING = Upload.status == UploadStatus.PENDING
-
-log = logging.getLogger(__name__)
 
 
 def is_large(stream: BinaryIO, media: Sequence[Attachment] = ()) -> bool:
@@ -89,7 +79,7 @@ def receive(
     change(
         sa.update(Upload)
         .filter_by(id=upload_id, status=UploadStatus.RECEIVING)
-        .values(_asking(sheets) if sheets else {"status": UploadStatus.PENDING})
+        .values(upload_job.asking(sheets) if sheets else {"status": UploadStatus.PENDING})
     )
     db.session.commit()
     return upload
@@ -99,14 +89,6 @@ def _chunks(files: Sequence[Attachment]) -> Iterator[bytes]:
     for file in files:
         with closing(file.open()) as stream:
             yield from iter(partial(stream.read, CHUNK_BYTES), b"")
-
-
-def _asking(sheets: list[str]) -> dict[str, object]:
-    return _refusal("Choose the sheet that holds the rows.") | {"sheets": sheets}
-
-
-def _refusal(error: str) -> dict[str, object]:
-    return {"status": UploadStatus.REFUSED, "error": error}
 
 
 def choose_sheet(upload: Upload, sheet: str) -> None:
@@ -121,7 +103,7 @@ def choose_sheet(upload: Upload, sheet: str) -> None:
     )
     db.session.commit()
     if chosen and not upload.is_large:
-        load(upload.id)
+        upload_job.load(upload.id)
 
 
 def cancel(upload: Upload) -> bool:
@@ -136,21 +118,8 @@ def cancel(upload: Upload) -> bool:
 def unfinished(*which: sa.ColumnElement[bool]) -> Sequence[Upload]:
     """Those that are loading or waiting to, and those lately refused."""
     refused = sa.and_(Upload.status == UploadStatus.REFUSED, Upload.created_at > now() - _LISTED_FOR)
-    query = sa.select(Upload).where(sa.or_(_IS_PENDING, refused), *which)
+    query = sa.select(Upload).where(sa.or_(upload_job.IS_PENDING, refused), *which)
     return db.session.scalars(query.order_by(Upload.id.desc()).limit(20)).all()
-
-
-def claim_due() -> list[int]:
-    return leases.claim(Upload.id, _IS_PENDING)
-
-
-def load(upload_id: int) -> None:
-    """The job. After a crash it starts again from the first row; `drafts.sweep` clears what was stored."""
-    with leases.leased(Upload.id, upload_id, _IS_PENDING) as lease, suppress(leases.LeaseLost):
-        if lease and (outcome := _try(lease)):
-            db.session.rollback()
-            lease.confirm(**outcome)
-            db.session.commit()
 
 
 def any_to_sweep() -> bool:
@@ -181,60 +150,5 @@ def _spent_chunks() -> sa.Select[tuple[int, int]]:
     return (
         sa.select(UploadChunk.upload_id, UploadChunk.number)
         .join(Upload)
-        .where(~_IS_PENDING, ~arriving, ~choosing)
+        .where(~upload_job.IS_PENDING, ~arriving, ~choosing)
     )
-
-
-def _try(lease: leases.Lease) -> dict[str, object] | None:
-    """What to record, if the file could not be loaded."""
-    lease.confirm(attempts=Upload.attempts + 1, rows_loaded=0)
-    db.session.commit()
-    upload = db.session.get_one(Upload, lease.row_id)
-    if upload.attempts > MAX_ATTEMPTS:
-        return _refusal(f"Loading was cut short {MAX_ATTEMPTS} times. The job runner's log may say why.")
-    try:
-        _load(lease, upload)
-    except SheetNeeded as question:
-        return _asking(question.sheets)
-    except Refused as refusal:
-        return _refusal(str(refusal))
-    except (leases.LeaseLost, *DATABASE_AWAY):
-        raise
-    except OSError as error:
-        return _refusal(f"The job runner could not make its working copy of the file: {error.strerror}.")
-    except Exception as error:
-        log.exception("Loading upload %d failed", lease.row_id)
-        return _refusal(
-            f"Hitline failed while loading ({type(error).__name__}). The job runner's log has more."
-        )
-    return None
-
-
-def _load(lease: leases.Lease, upload: Upload) -> None:
-    def report(done: int, total: int) -> None:
-        lease.confirm(rows_loaded=done, row_count=total)
-        db.session.commit()
-
-    chunks = sa.select(UploadChunk.content).filter_by(upload_id=upload.id)
-    numbers = chunks.with_only_columns(UploadChunk.number).order_by(UploadChunk.number)
-    with tempfile.TemporaryFile() as file:
-        for number in db.session.scalars(numbers).all():
-            file.write(db.session.scalar(chunks.filter_by(number=number)) or b"")
-        lease.confirm()
-        start = rows_size = size_of(file) - sum(size for _, size in upload.media)
-        media = []
-        for name, size in upload.media:
-            media.append(Attachment(name, size, partial(window, file, start, size)))
-            start += size
-        loading.load_draft(
-            upload.campaign,
-            window(file, 0, rows_size),
-            TaskSettings.from_json(upload.settings),
-            encoding=upload.encoding,
-            sheet=upload.sheet,
-            pasted=upload.pasted,
-            media=media,
-            author=upload.created_by,
-            progress=report,
-            on_loaded=lambda task_id: lease.confirm(status=UploadStatus.LOADED, task_id=task_id),
-        )

@@ -33,10 +33,6 @@ class Attachment:
         return cls(name, size_of(stream), partial(window, stream))
 
 
-def refused(message: str) -> Refused:
-    return Refused(message, field="media")
-
-
 def quoted(name: str) -> str:
     return f"“{printable(name[-120:])}”"
 
@@ -69,9 +65,11 @@ class Library:
                 continue
             self.files.append(file)
             if len(self.files) > MAX_FILES:
-                raise refused(f"There are more media files than the limit of {MAX_FILES:,}. Split the rows.")
+                raise Refused(
+                    f"There are more media files than the limit of {MAX_FILES:,}. Split the rows.", "media"
+                )
             if (total := total + file.size) > MAX_TOTAL_BYTES:
-                raise refused(f"The media come to more than the limit of {MAX_TOTAL_BYTES:,} bytes.")
+                raise Refused(f"The media come to more than the limit of {MAX_TOTAL_BYTES:,} bytes.", "media")
             self._by_path[key].append(file)
             for ending in endings_of(key):
                 self._by_ending[ending].append(file)
@@ -90,13 +88,15 @@ def _unpacked(given: Attachment, keep_open: Callable[[IO[bytes]], IO[bytes]]) ->
     try:
         archive = zipfile.ZipFile(keep_open(given.open()))
     except archives.DAMAGE:
-        raise refused(f"{quoted(given.name)} is damaged, incomplete or not a ZIP archive.") from None
+        raise Refused(f"{quoted(given.name)} is damaged, incomplete or not a ZIP archive.", "media") from None
     members = [member for member in archive.infolist() if member.filename[-1:] not in ("", "/", "\\")]
     if sum(member.file_size for member in members) > max(_ANY_PACKING_BYTES, MAX_PACKING * given.size):
-        raise refused(f"{quoted(given.name)} unpacks to more than the limit of {MAX_PACKING} times its size.")
+        raise Refused(
+            f"{quoted(given.name)} unpacks to more than the limit of {MAX_PACKING} times its size.", "media"
+        )
     for member in members:
         if problem := archives.obstacle(member):
-            raise refused(f"{quoted(given.name)} {problem}. Pack the files again.")
+            raise Refused(f"{quoted(given.name)} {problem}. Pack the files again.", "media")
         yield Attachment(_name_of(member), member.file_size, partial(archive.open, member))
 
 

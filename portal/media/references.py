@@ -8,7 +8,7 @@ from portal.campaigns.input_file import InputFile, Row
 from portal.campaigns.input_file.rows import Sightings
 from portal.errors import Refused
 from portal.media import kinds
-from portal.media.attachments import Attachment, Library, endings_of, path_key, quoted, refused
+from portal.media.attachments import Attachment, Library, endings_of, path_key, quoted
 from portal.media.uses import uses_in
 
 # A file that was given without its media is refused here, and not after a million rows.
@@ -60,7 +60,7 @@ class References:
             self._no_address.add(line)
 
     def _fault(self, line: int, cell: str, problem: str) -> Refused:
-        return refused(f"{self._file.unit.title()} {line} names {quoted(cell)}, {problem}")
+        return Refused(f"{self._file.unit.title()} {line} names {quoted(cell)}, {problem}", "media")
 
     def _look_for(self, cell: str, place: int, line: int) -> None:
         key = path_key(cell)
@@ -102,9 +102,10 @@ class References:
     def _not_found(self, place: int, remark: str = "") -> Refused:
         if unused := self._unused():
             remark += f" No row{' so far' if remark else ''} names the media {unused}."
-        return refused(
+        return Refused(
             f"{self._told(place)}{remark} Give the files or a ZIP of them under Media, or with --media on "
-            "the command line. A cell holds a file's name with its ending, or a full https:// address."
+            "the command line. A cell holds a file's name with its ending, or a full https:// address.",
+            "media",
         )
 
     def _unused(self) -> Sightings:
@@ -123,9 +124,10 @@ class References:
             pieces := self._pieces & self._with_files if self.named else self._pieces
         ):
             name = self._placeholder(pieces)
-            raise refused(
+            raise Refused(
                 f"The template makes an address of {name} and other text, so it cannot show the media. "
-                f'Write src="{name}", and put the file\'s whole name in the cell.'
+                f'Write src="{name}", and put the file\'s whole name in the cell.',
+                "media",
             )
         notes = []
         for place in self._missing:

@@ -12,8 +12,9 @@ from typing import IO, BinaryIO
 import sqlalchemy as sa
 
 from portal.campaigns import archives, streams
+from portal.errors import Refused
 from portal.media import kinds, pdf
-from portal.media.attachments import Attachment, quoted, refused
+from portal.media.attachments import Attachment, quoted
 from portal.models import ManualTask, change, db, exists
 from portal.models.engine import commit_and_give_way
 from portal.models.media import MediaChunk, MediaFile, MediaName
@@ -39,11 +40,13 @@ def keep(task_id: int, named: Mapping[Attachment, list[str]], still_wanted: Call
             with closing(attachment.open()) as stream:
                 size = _keep_content(file_id, stream, batch)
         except archives.DAMAGE:
-            raise refused(f"{quoted(attachment.name)} is damaged in its archive. Pack it again.") from None
+            raise Refused(
+                f"{quoted(attachment.name)} is damaged in its archive. Pack it again.", "media"
+            ) from None
         except pdf.Unreadable as problem:
-            raise refused(f"{quoted(attachment.name)} {problem}.") from None
+            raise Refused(f"{quoted(attachment.name)} {problem}.", "media") from None
         if size != attachment.size:
-            raise refused(f"{quoted(attachment.name)} changed while it was loading.")
+            raise Refused(f"{quoted(attachment.name)} changed while it was loading.", "media")
     db.session.commit()
 
 
@@ -71,9 +74,9 @@ def _examine(attachment: Attachment) -> tuple[str, list[list[int]]]:
         start = stream.read(1024)
         if not (kind := kinds.kind_of(start)):
             problem = "is not of a kind that can be shown, going by its content" if start else "is empty"
-            raise refused(f"{name} {problem}. Use {kinds.ACCEPTED}.")
+            raise Refused(f"{name} {problem}. Use {kinds.ACCEPTED}.", "media")
         if attachment.size > (limit := MAX_PDF_BYTES if kind == "pdf" else MAX_FILE_BYTES):
-            raise refused(f"{name} is larger than the limit of {limit:,} bytes.")
+            raise Refused(f"{name} is larger than the limit of {limit:,} bytes.", "media")
         if kind != "pdf":
             return kind, []
         # Seeking backwards in an archive's member would unpack it again each time.
@@ -82,7 +85,7 @@ def _examine(attachment: Attachment) -> tuple[str, list[list[int]]]:
             shutil.copyfileobj(stream, copy)
             pages = pdf.page_sizes(copy)
     if len(pages) > MAX_PAGES:
-        raise refused(f"{name} has more than the limit of {MAX_PAGES:,} pages.")
+        raise Refused(f"{name} has more than the limit of {MAX_PAGES:,} pages.", "media")
     return kind, pages
 
 

@@ -1,0 +1,106 @@
+"""The job that loads a kept upload. It becomes a draft whole, or not at all."""
+
+import logging
+import tempfile
+from contextlib import suppress
+from functools import partial
+
+import sqlalchemy as sa
+
+from portal import leases
+from portal.campaigns import loading
+from portal.campaigns.input_file import SheetNeeded
+from portal.campaigns.settings import TaskSettings
+from portal.campaigns.streams import size_of, window
+from portal.errors import Refused
+from portal.media.attachments import Attachment
+from portal.models import (
+    DATABASE_AWAY,
+    Upload,
+    UploadChunk,
+    UploadStatus,
+    db,
+)
+
+# A file that takes its job runner down with it must not do so for ever.
+MAX_ATTEMPTS = 5
+IS_PENDING = Upload.status == UploadStatus.PENDING
+
+log = logging.getLogger(__name__)
+
+
+def claim_due() -> list[int]:
+    return leases.claim(Upload.id, IS_PENDING)
+
+
+def load(upload_id: int) -> None:
+    """The job. After a crash it starts again from the first row; `drafts.sweep` clears what was stored."""
+    with leases.leased(Upload.id, upload_id, IS_PENDING) as lease, suppress(leases.LeaseLost):
+        if lease and (outcome := _try(lease)):
+            db.session.rollback()
+            lease.confirm(**outcome)
+            db.session.commit()
+
+
+def asking(sheets: list[str]) -> dict[str, object]:
+    """An upload's values while it waits for a sheet to be chosen."""
+    return _refusal("Choose the sheet that holds the rows.") | {"sheets": sheets}
+
+
+def _refusal(error: str) -> dict[str, object]:
+    return {"status": UploadStatus.REFUSED, "error": error}
+
+
+def _try(lease: leases.Lease) -> dict[str, object] | None:
+    """What to record, if the file could not be loaded."""
+    lease.confirm(attempts=Upload.attempts + 1, rows_loaded=0)
+    db.session.commit()
+    upload = db.session.get_one(Upload, lease.row_id)
+    if upload.attempts > MAX_ATTEMPTS:
+        return _refusal(f"Loading was cut short {MAX_ATTEMPTS} times. The job runner's log may say why.")
+    try:
+        _load(lease, upload)
+    except SheetNeeded as question:
+        return asking(question.sheets)
+    except Refused as refusal:
+        return _refusal(str(refusal))
+    except (leases.LeaseLost, *DATABASE_AWAY):
+        raise
+    except OSError as error:
+        return _refusal(f"The job runner could not make its working copy of the file: {error.strerror}.")
+    except Exception as error:
+        log.exception("Loading upload %d failed", lease.row_id)
+        return _refusal(
+            f"Hitline failed while loading ({type(error).__name__}). The job runner's log has more."
+        )
+    return None
+
+
+def _load(lease: leases.Lease, upload: Upload) -> None:
+    def report(done: int, total: int) -> None:
+        lease.confirm(rows_loaded=done, row_count=total)
+        db.session.commit()
+
+    chunks = sa.select(UploadChunk.content).filter_by(upload_id=upload.id)
+    numbers = chunks.with_only_columns(UploadChunk.number).order_by(UploadChunk.number)
+    with tempfile.TemporaryFile() as file:
+        for number in db.session.scalars(numbers).all():
+            file.write(db.session.scalar(chunks.filter_by(number=number)) or b"")
+        lease.confirm()
+        start = rows_size = size_of(file) - sum(size for _, size in upload.media)
+        media = []
+        for name, size in upload.media:
+            media.append(Attachment(name, size, partial(window, file, start, size)))
+            start += size
+        loading.load_draft(
+            upload.campaign,
+            window(file, 0, rows_size),
+            TaskSettings.from_json(upload.settings),
+            encoding=upload.encoding,
+            sheet=upload.sheet,
+            pasted=upload.pasted,
+            media=media,
+            author=upload.created_by,
+            progress=report,
+            on_loaded=lambda task_id: lease.confirm(status=UploadStatus.LOADED, task_id=task_id),
+        )
