@@ -4,16 +4,18 @@ import os
 import shlex
 import signal
 import subprocess
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import pytest
 import requests
 from bs4 import BeautifulSoup
 
 import config
+from portal.accounts import keys, users
 from portal.models import Role
 from tests import make
 from tests.faults.harm import assert_sound, fresh
+from tests.mturk import calls
 from tests.processes import eventually, free_port
 from tests.programs import require
 from tests.visitor import Visitor
@@ -98,6 +100,11 @@ def test_the_services_work_behind_the_tls_proxy_and_stop_cleanly(sqlite_site, br
         frame = working.frame()
         assert frame.click("Submit", label="over TLS").status == 200
         assert_sound(["over TLS"])
+
+        key, secret = keys.add(users.named("manager"))
+        with closing(calls.client(f"{url}/mturk", key.id, secret, verify=browser.verify)) as mturk:
+            read = mturk.get_assignment(AssignmentId=frame.value("assignmentId"))
+        assert "over TLS" in read["Assignment"]["Answer"]
 
     forged = {"X-Forwarded-Proto": "http", "X-Forwarded-Prefix": "/forged"}
     reply = browser.get(f"{url}/login", headers=forged, timeout=60)

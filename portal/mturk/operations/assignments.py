@@ -1,0 +1,105 @@
+"""Reading and reviewing answers."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+import sqlalchemy as sa
+
+from portal.models import ANSWERED, Assignment, ManualTask, Status, db, has_status
+from portal.models.engine import lock_row
+from portal.mturk import answer_xml, describing, finding, paging
+from portal.mturk.errors import TurkError
+from portal.mturk.operations import Reply, operation
+from portal.review import decisions
+from portal.turk_ids import Id, assignment_id
+from portal.work import answers
+
+
+@operation
+def list_assignments_for_hit(
+    *,
+    hit_id: str,
+    assignment_statuses: Sequence[str] = (),
+    next_token: str | None = None,
+    max_results: int | None = None,
+) -> Reply:
+    statuses = sorted({Status(name.upper()) for name in assignment_statuses} or set(ANSWERED))
+    query = sa.select(Assignment).filter_by(hit_id=finding.hit(hit_id).id).where(has_status(*statuses))
+    return paging.page("Assignments", query, Assignment.id, _described, next_token, max_results)
+
+
+@operation
+def get_assignment(*, assignment_id: str) -> Reply:
+    found = _answered(assignment_id, "Reviewable,Approved,Rejected")
+    return {"Assignment": _described([found])[0], "HIT": describing.hits([found.hit])[0]}
+
+
+@operation
+def approve_assignment(
+    *, assignment_id: str, requester_feedback: str = "", override_rejection: bool = False
+) -> Reply:
+    allowed = (Status.SUBMITTED, Status.REJECTED) if override_rejection else (Status.SUBMITTED,)
+    found = _to_review(assignment_id, *allowed)
+    decide = decisions.undo_rejection if found.status is Status.REJECTED else decisions.approve
+    decide(found.task, {found.id: None}, requester_feedback)
+    return {}
+
+
+@operation
+def reject_assignment(*, assignment_id: str, requester_feedback: str) -> Reply:
+    found = _to_review(assignment_id, Status.SUBMITTED)
+    decisions.reject(found.task, {found.id: None}, requester_feedback)
+    return {}
+
+
+def _answered(given: str, wanted: str) -> Assignment:
+    try:
+        return finding.assignment(given)
+    except TurkError:
+        # An external question's server knows the id from the start, and asks whether the worker is done.
+        if begun := answers.by_token(given):
+            raise _wrong_state(begun, wanted) from None
+        raise
+
+
+def _to_review(given: str, *allowed: Status) -> Assignment:
+    """A page lets a decision be repeated. Mechanical Turk refuses, and scripts count on that to pay once."""
+    wanted = ",".join(status.title() for status in allowed)
+    found = _answered(given, wanted)
+    # Every review takes this lock first.
+    lock_row(ManualTask, found.task_id)
+    db.session.refresh(found, ["status"])
+    if found.status not in allowed:
+        raise _wrong_state(found, wanted)
+    return found
+
+
+def _wrong_state(assignment: Assignment, wanted: str) -> TurkError:
+    # Scripts look for the first sentence.
+    message = f"This operation can be called with a status of: {wanted} (it is {assignment.status.title()})."
+    if assignment.status is Status.REJECTED:
+        message += " To approve it after all, set OverrideRejection."
+    return TurkError("InvalidAssignmentState", message)
+
+
+def _described(assignments: Sequence[Assignment]) -> list[Reply]:
+    return [_shape(one) for one in assignments]
+
+
+def _shape(one: Assignment) -> Reply:
+    delay = one.task.campaign.auto_approve_after
+    due = one.submitted_at + timedelta(seconds=delay) if one.submitted_at and delay is not None else None
+    return {
+        "AssignmentId": assignment_id(one.token, one.id),
+        "WorkerId": Id.WORKER.of(one.worker_id),
+        "HITId": Id.HIT.of(one.hit_id),
+        "AssignmentStatus": one.status.title(),
+        "AcceptTime": one.created_at,
+        "Deadline": one.deadline,
+        "SubmitTime": one.submitted_at,
+        "AutoApprovalTime": due,
+        "ApprovalTime": one.reviewed_at if one.status is Status.APPROVED else None,
+        "RejectionTime": one.reviewed_at if one.status is Status.REJECTED else None,
+        "Answer": answer_xml.document(one.answer or {}),
+        "RequesterFeedback": one.feedback,
+    }
