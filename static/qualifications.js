@@ -1,4 +1,4 @@
-// Ticking a whole page of workers at once, and asking for a number only where one is needed.
+// Ticking a whole page of workers at once, and offering only the tests that fit a requirement's subject.
 "use strict";
 
 document.querySelectorAll("[data-ticks-workers]").forEach((all) => {
@@ -20,11 +20,17 @@ document.querySelectorAll("form[data-requirement]").forEach((form) => {
   const { about, comparator, numbers } = form.elements;
   const presence = ["Exists", "DoesNotExist"];
   const fit = () => {
-    const isFigure = Number.isNaN(Number(about.value));
-    for (const option of comparator.options) option.disabled = isFigure && presence.includes(option.value);
-    if (comparator.selectedOptions[0].disabled) comparator.value = "GreaterThanOrEqualTo";
+    const isLocale = about.value === "locale";
+    const isFigure = !isLocale && Number.isNaN(Number(about.value));
+    for (const option of comparator.options) {
+      option.disabled = isLocale ? option.value.includes("Than") : isFigure && presence.includes(option.value);
+    }
+    if (comparator.selectedOptions[0].disabled) comparator.value = isLocale ? "In" : "GreaterThanOrEqualTo";
     numbers.disabled = presence.includes(comparator.value);
   };
+  about.addEventListener("change", () => {
+    if (about.value === "locale") comparator.value = "In";
+  });
   form.addEventListener("change", fit);
   fit();
 });

@@ -125,7 +125,7 @@ def _texts(root: Element, known: tuple[str, ...]) -> dict[str, str]:
 def _height(text: str) -> int:
     if not re.fullmatch(r"\+?[0-9]{1,9}", text) or int(text) > MAX_FRAME_HEIGHT:
         raise _refused(
-            f"FrameHeight must be a whole number of pixels up to {MAX_FRAME_HEIGHT:,}, or 0 to fill the window."
+            f"FrameHeight must be a whole number of pixels up to {MAX_FRAME_HEIGHT:,}, or 0 for the window's."
         )
     return int(text)
 

@@ -1,17 +1,19 @@
-"""`hitline qualification`."""
+"""`hitline qualification`, and `hitline user locale`."""
 
 from collections.abc import Callable
 from typing import BinaryIO
 
 import click
 
-from portal.accounts import users
 from portal.campaigns import tasks
 from portal.cli.common import say, warn, with_site, write_data
+from portal.cli.users import user
+from portal.errors import Refused
 from portal.json_lines import json_line
 from portal.models import MAX_ID, db
 from portal.names import printable
-from portal.qualifications import grants, name_lists, qualifications
+from portal.qualifications import grants, locales, name_lists, naming, qualifications
+from portal.turk_ids import Id
 
 
 def _whom(command: Callable[..., None]) -> Callable[..., None]:
@@ -20,7 +22,7 @@ def _whom(command: Callable[..., None]) -> Callable[..., None]:
             "--answered", metavar="TASK", type=click.IntRange(1, MAX_ID), help="Everyone who answered it."
         ),
         click.option(
-            "--file", type=click.File("rb"), help="Usernames, with or without scores. - reads stdin."
+            "--file", type=click.File("rb"), help="A list of usernames or WorkerIds. - reads stdin."
         ),
         click.argument("usernames", metavar="[WORKER]...", nargs=-1),
     ):
@@ -36,27 +38,28 @@ def qualification() -> None:
 @qualification.command()
 @click.argument("name")
 @click.option("--description", default="", help="Shown to workers who lack it where it is required.")
+@click.option("--keywords", default="", help="For scripts to search by.")
 @with_site
-def add(name: str, description: str) -> None:
+def add(name: str, description: str, keywords: str) -> None:
     """Add a qualification."""
-    say(f"Added the qualification “{qualifications.add(name, description).name}”.")
+    say(f"Added the qualification “{qualifications.add(name, description, keywords=keywords).name}”.")
 
 
 @qualification.command()
 @click.argument("name")
 @click.option("--name", "new_name", help="A new name.")
 @click.option("--description")
+@click.option("--keywords")
+@click.option("--active/--inactive", default=None, help="No new requirement can name an inactive one.")
 @with_site
-def edit(name: str, new_name: str | None, description: str | None) -> None:
-    """Rename a qualification, or describe it anew."""
-    if new_name is None and description is None:
-        raise click.UsageError("Give --name or --description.")
+def edit(
+    name: str, new_name: str | None, description: str | None, keywords: str | None, active: bool | None
+) -> None:
+    """Rename a qualification, describe it anew, or change its status."""
+    if {new_name, description, keywords, active} == {None}:
+        raise click.UsageError("Give --name or --description, --keywords, --active or --inactive.")
     found = qualifications.named(name)
-    qualifications.update(
-        found,
-        found.name if new_name is None else new_name,
-        found.description if description is None else description,
-    )
+    qualifications.update(found, new_name, description, keywords=keywords, is_active=active)
     say(f"Saved “{found.name}”.")
 
 
@@ -79,7 +82,10 @@ def list_all() -> None:
         json_line(
             {
                 "name": one.name,
+                "qualification_type_id": Id.QUALIFICATION.of(one.id),
                 "description": one.description,
+                "keywords": one.keywords,
+                "active": one.is_active,
                 "holders": uses[one.id].holders,
                 "required_by": [campaign.name for campaign in uses[one.id].required_by],
             }
@@ -120,14 +126,28 @@ def revoke(name: str, usernames: tuple[str, ...], file: BinaryIO | None, answere
     say(grants.revoke(found, _workers(usernames, file, answered)).describe(found.name))
 
 
+@user.command()
+@click.argument("locale")
+@_whom
+@with_site
+def locale(locale: str, usernames: tuple[str, ...], file: BinaryIO | None, answered: int | None) -> None:
+    """Say where workers are. LOCALE is a code such as DE or US-CA, or none."""
+    code = None if locale.lower() == "none" else locales.read(locale)
+    chosen = _workers(usernames, file, answered)
+    if any(score is not None for score in chosen.values()):
+        raise Refused("The list has scores, which a locale does not take.")
+    locales.set_for(chosen, code)
+    now_is = locales.in_words(code) if code else "not set"
+    say(f"The locale of {len(chosen):,} worker{'' if len(chosen) == 1 else 's'} is now {now_is}.")
+
+
 def _workers(usernames: tuple[str, ...], file: BinaryIO | None, answered: int | None) -> grants.Scores:
     if sum(map(bool, (usernames, file, answered))) != 1:
         raise click.UsageError("Give usernames, --file or --answered: just one of the three.")
     if answered:
         return grants.who_answered(tasks.numbered(answered))
     if file is None:
-        # Bytes that the terminal's encoding cannot decode would fail in the database.
-        return {users.named(one.encode(errors="replace").decode()).id: None for one in usernames}
+        return {naming.worker(one).id: None for one in usernames}
     found = name_lists.read_file(file)
     for note in found.notes:
         warn(printable(note))

@@ -4,15 +4,14 @@ from collections.abc import Callable
 
 import click
 
-from portal.accounts import users
 from portal.campaigns import campaigns
 from portal.cli.common import say, warn, with_site, write_data
 from portal.cli.users import user
 from portal.errors import Refused
 from portal.json_lines import json_line
 from portal.models import Campaign, db
-from portal.models.qualifications import Block, Comparator, Measure
-from portal.qualifications import blocks, comparing, eligibility, qualifications, requirements
+from portal.models.qualifications import Block, Comparator, Guard, Measure
+from portal.qualifications import blocks, comparing, eligibility, naming, qualifications, requirements
 from portal.qualifications.requirements import Terms
 
 _COMPARISONS = [one for one in Comparator if one not in comparing.PRESENCE]
@@ -36,7 +35,18 @@ def requirement() -> None:
 @click.option("--without", metavar="NAME", help="They must not have this qualification.")
 @click.option("--approval-rate", is_flag=True, help="Compare their approval rate, in per cent.")
 @click.option("--number-approved", is_flag=True, help="Compare how many of their answers are approved.")
+@click.option(
+    "--mturk-approval-rate", is_flag=True, help="Compare a rate that is 100 until their 100th answer."
+)
+@click.option("--locale", is_flag=True, help="Compare their locale with codes such as DE or US-CA.")
 @_comparison_options
+@click.option(
+    "--guards",
+    type=click.Choice(Guard, case_sensitive=False),
+    default="preview",
+    show_default=True,
+    help="The first step that other workers are kept from.",
+)
 @with_site
 def add(
     name: str,
@@ -44,23 +54,29 @@ def add(
     without: str | None,
     approval_rate: bool,
     number_approved: bool,
+    mturk_approval_rate: bool,
+    locale: bool,
+    guards: Guard,
     **comparisons: str | None,
 ) -> None:
     """Add a requirement, such as: --approval-rate --at-least 95."""
     given = [(Comparator[key.upper()], text) for key, text in comparisons.items() if text is not None]
-    if sum(map(bool, (qualification, without, approval_rate, number_approved))) != 1:
-        raise click.UsageError(
-            "Give one of --qualification, --without, --approval-rate and --number-approved."
-        )
+    flags = {
+        Measure.APPROVAL_RATE: approval_rate,
+        Measure.MTURK_APPROVAL_RATE: mturk_approval_rate,
+        Measure.NUMBER_APPROVED: number_approved,
+        Measure.LOCALE: locale,
+    }
+    if sum(map(bool, (qualification, without, *flags.values()))) != 1:
+        raise click.UsageError(f"Give one of --qualification, --without, --{', --'.join(flags)}.")
     if len(given) > (0 if without else 1):
         raise click.UsageError("Give one comparison at a time, and none with --without.")
     comparator, text = (
         given[0] if given else (Comparator.DOES_NOT_EXIST if without else Comparator.EXISTS, "")
     )
     campaign, held = campaigns.named(name), qualification or without
-    figure = Measure.APPROVAL_RATE if approval_rate else Measure.NUMBER_APPROVED
-    about = qualifications.named(held) if held else figure
-    requirements.add(campaign, Terms(about, comparator, requirements.read_numbers(text, comparator)))
+    about = qualifications.named(held) if held else next(one for one in flags if flags[one])
+    requirements.add(campaign, Terms.typed(about, comparator, text, guards))
     _report(campaign)
 
 
@@ -79,6 +95,8 @@ def list_all(name: str) -> None:
                 "qualification": one.qualification and one.qualification.name,
                 "comparator": one.comparator,
                 "numbers": one.numbers,
+                "locales": one.locales,
+                "guards": one.guards,
             }
         )
         for one in requirements.of(campaign)
@@ -123,7 +141,7 @@ def _scope(name: str | None) -> Campaign | None:
 @with_site
 def block(name: str, campaign: str | None, reason: str) -> None:
     """Keep a worker from new work."""
-    worker, scope = users.named(name), _scope(campaign)
+    worker, scope = naming.worker(name), _scope(campaign)
     blocks.block(worker, scope, reason)
     say(f"{worker.username} is blocked from {blocks.scope(scope)}.")
 
@@ -134,7 +152,7 @@ def block(name: str, campaign: str | None, reason: str) -> None:
 @with_site
 def unblock(name: str, campaign: str | None) -> None:
     """Lift one block."""
-    worker, scope = users.named(name), _scope(campaign)
+    worker, scope = naming.worker(name), _scope(campaign)
     lifted = "is lifted" if blocks.unblock(worker, scope) else "was not in place"
     say(f"The block of {worker.username} from {blocks.scope(scope)} {lifted}.")
     for other in db.session.scalars(blocks.ALL.where(Block.worker_id == worker.id)):

@@ -12,6 +12,7 @@ from portal.campaigns.campaigns import CampaignText
 from portal.campaigns.settings import TaskSettings
 from portal.campaigns.starters import STARTERS as TEMPLATES
 from portal.demo import made_up, past
+from portal.earnings import bonuses
 from portal.media.attachments import Attachment
 from portal.models import Answer, Assignment, Campaign, Environment, ManualTask, Priority, Role, User, now
 from portal.models.qualifications import Comparator
@@ -65,7 +66,7 @@ def _tickets(manager: User, worker: User) -> None:
 
 
 def _reviews(manager: User, workers: Sequence[User]) -> None:
-    """Two opinions on each HIT: some agreed, some disputed, some reviewed."""
+    """Two opinions on each HIT: some agreed, some disputed, some reviewed and rewarded."""
     campaign = campaigns.add(
         CampaignText(
             "Review sentiment",
@@ -74,7 +75,7 @@ def _reviews(manager: User, workers: Sequence[User]) -> None:
             "Say how the reviewer feels about the product. Two workers judge each review.",
         )
     )
-    settings = TaskSettings("Kitchen range", max_assignments=2, time_allotted=300)
+    settings = TaskSettings("Kitchen range", max_assignments=2, time_allotted=300, reward=15)
     task = _run(campaign, _text("reviews.csv"), manager, settings)
     opinions = (
         "positive negative mixed positive mixed negative positive",
@@ -87,6 +88,7 @@ def _reviews(manager: User, workers: Sequence[User]) -> None:
     first = _work(workers[0], task, [{"feeling": "positive"}, {"feeling": "mixed"}])
     decisions.approve(task, {one.id: None for one in (first[0], *second[:2])}, "Thank you.")
     decisions.reject(task, {second[-1].id: None}, "The board split after one wash, so this is negative.")
+    bonuses.grant(first[0], 50, "Thank you for starting on these so quickly.")
 
 
 def _invoices(admin: User, manager: User, workers: Sequence[User]) -> None:

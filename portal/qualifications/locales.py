@@ -47,7 +47,7 @@ def read(text: str, field: str = "locale") -> str:
 
 
 def read_several(text: str, field: str) -> tuple[str, ...]:
-    parts = []
+    parts: list[str] = []
     for part in re.split("[,;]", text):
         only_codes = all(_CODE.fullmatch(word) for word in part.upper().split())
         parts += part.split() if only_codes else [part]

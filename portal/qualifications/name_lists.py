@@ -1,4 +1,4 @@
-"""Reading a list of usernames, with or without scores, as people type it or a spreadsheet saves it."""
+"""Reading a list of usernames or WorkerIds, with or without scores, as people type or save it."""
 
 import csv
 import re
@@ -13,6 +13,7 @@ from portal.models import User, db
 from portal.names import clean_code, name_key, printable
 from portal.qualifications import scores
 from portal.qualifications.grants import MAX_AT_ONCE
+from portal.turk_ids import Id
 
 MAX_BYTES = 5_000_000
 
@@ -89,7 +90,10 @@ class _Reader:
         self.problems: list[str] = []
         self._lines = lines
         self._users = dict(db.session.execute(sa.select(User.username_key, User.id)).tuples().all())
+        self._by_worker_id = {name_key(Id.WORKER.of(number)): number for number in self._users.values()}
         self._first_seen: dict[int, int] = {}
+        # Of the column that the names are in.
+        self._heading: str | None = None
 
     def read(self) -> None:
         filled = []
@@ -107,6 +111,7 @@ class _Reader:
                     f"Line {above} is above the header and was passed over: “{title.strip()[:60]}”."
                     for above, title in filled[:place]
                 ]
+                self._heading = next(one for one in _NAME_HEADINGS if one in _headings(cells))
                 if sum(map(bool, cells)) > 1:
                     self._read_table(number, cells, _separator(line))
                     return
@@ -118,7 +123,7 @@ class _Reader:
             self._read_line(number, line)
 
     def _is_user(self, name: str) -> bool:
-        return name_key(name) in self._users
+        return name_key(name) in self._users or name_key(name) in self._by_worker_id
 
     def _is_header(self, cells: list[str]) -> bool:
         headings = _headings(cells)
@@ -195,7 +200,15 @@ class _Reader:
         return [(cell, "")]
 
     def _take(self, number: int, name: str, score_text: str) -> None:
-        worker_id = self._users.get(name_key(name))
+        named, numbered = self._users.get(name_key(name)), self._by_worker_id.get(name_key(name))
+        worker_id = (numbered or named) if self._heading == "workerid" else (named or numbered)
+        is_settled = self._heading in ("username", "login", "workerid") or not name.isupper()
+        if named and numbered and named != numbered and not is_settled:
+            self.problems.append(
+                f"Line {number}: “{name.strip()}” is one worker's username and another's WorkerId. "
+                "Start the list with the header “username” or “WorkerId”."
+            )
+            return
         if worker_id is None:
             shown = printable(name[:60])
             self.problems.append(

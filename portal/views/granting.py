@@ -40,7 +40,7 @@ class ChoiceForm(ScoreForm):
 
 
 def chosen_qualification(field: Field) -> Qualification:
-    found = db.session.get(Qualification, row_id(field.data))
+    found = qualifications.numbered(row_id(field.data))
     if found is None:
         raise Refused("That qualification has been deleted. Choose another.", field.short_name)
     return found

@@ -13,12 +13,15 @@ from itsdangerous import BadData, URLSafeTimedSerializer
 from sqlalchemy.orm import contains_eager
 
 from portal.models import Hit, HitType, ManualTask, User, db
+from portal.models.qualifications import Guard
 from portal.qualifications import eligibility
 from portal.qualifications.eligibility import Obstacle
 from portal.views.headers import in_frame
 from portal.work.availability import may_see
 
 LASTS = timedelta(days=7)
+# All that is said of work that a requirement hides.
+HIDDEN = "That work is not open to you."
 
 _WITH_HIT_TYPE = (
     sa.select(Hit, *eligibility.flags(sa.bindparam("worker", type_=sa.Integer), HitType.campaign_id))
@@ -33,8 +36,8 @@ def make(worker: User, hit_id: int) -> str:
     return _serializer().dumps([worker.id, hit_id])
 
 
-def read(offer: str) -> tuple[User, Hit] | None:
-    """None if it is no offer, or too old. Ends the request if a requirement or a block now keeps them out."""
+def read(offer: str, step: Guard = Guard.PREVIEW) -> tuple[User, Hit] | None:
+    """None if it is no offer, or too old. Ends the request if a requirement or a block now bars the step."""
     try:
         worker_id, hit_id = _serializer().loads(offer, max_age=int(LASTS.total_seconds()))
     except BadData:
@@ -47,18 +50,24 @@ def read(offer: str) -> tuple[User, Hit] | None:
     hit_type = hit.task.hit_type
     if not may_see(worker, hit_type):
         return None
-    if obstacles := eligibility.obstacles(worker_id, hit_type.campaign_id, *flags):
+    obstacles = eligibility.obstacles(worker_id, hit_type.campaign_id, *flags)
+    if not eligibility.allow(obstacles, step):
         _turn_away(hit_type, obstacles)
     return worker, hit
 
 
 def _turn_away(hit_type: HitType, obstacles: tuple[Obstacle, ...]) -> NoReturn:
+    is_listed = eligibility.allow(obstacles, Guard.DISCOVER)
     if in_frame():
-        message = " ".join(obstacle.message for obstacle in obstacles)
+        message = " ".join(obstacle.message for obstacle in obstacles) if is_listed else HIDDEN
         page = render_template("frames/notice.html", title="Not open to you", message=message, tone="warning")
         abort(make_response(page, 403))
     flash("Since you were shown that HIT, this work has been closed to you.", "warning")
-    abort(redirect(url_for("worker.view", hit_type_id=hit_type.id)))
+    abort(
+        redirect(
+            url_for("worker.view", hit_type_id=hit_type.id) if is_listed else url_for("worker.hit_types")
+        )
+    )
 
 
 def _serializer() -> URLSafeTimedSerializer:

@@ -1,16 +1,16 @@
 """Managers' pages for qualifications, and for what a campaign requires."""
 
 import sqlalchemy as sa
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_wtf import FlaskForm
 from flask_wtf.file import FileField
-from wtforms import SelectField, StringField, TextAreaField
+from wtforms import BooleanField, SelectField, StringField, TextAreaField
 from wtforms.validators import InputRequired
 
 from portal.errors import Refused
 from portal.models import Campaign, ManualTask, db
-from portal.models.qualifications import Block, Comparator, Measure, Qualification
+from portal.models.qualifications import Block, Comparator, Guard, Measure, Qualification
 from portal.qualifications import (
     blocks,
     comparing,
@@ -21,6 +21,7 @@ from portal.qualifications import (
     requirements,
 )
 from portal.qualifications.requirements import Terms
+from portal.turk_ids import Id
 from portal.views.access import for_managers
 from portal.views.forms import reporting, status_of
 from portal.views.granting import ScoreForm, chosen_qualification, row_id, ticked
@@ -32,15 +33,20 @@ blueprint.add_app_template_global(requirements.describe, "describe_requirements"
 _TASKS_OFFERED = 500
 _FIGURES = {
     Measure.APPROVAL_RATE.value: "Approval rate, in %",
+    Measure.MTURK_APPROVAL_RATE.value: f"Approval rate after {comparing.MTURK_RATE_FROM} answers, in %",
     Measure.NUMBER_APPROVED.value: "Approved answers",
 }
-_PRESENCE = {Comparator.EXISTS: "has it, with any score", Comparator.DOES_NOT_EXIST: "does not have it"}
+_PRESENCE = {Comparator.EXISTS: "has it, with any value", Comparator.DOES_NOT_EXIST: "does not have it"}
 
 
 class QualificationForm(FlaskForm):
     name = StringField("Name", [InputRequired()])
     description = TextAreaField(
         "Description", description="Shown to workers who lack it where it is required. Say how to get it."
+    )
+    keywords = StringField("Keywords", description="Optional. Scripts can search by them.")
+    is_active = BooleanField(
+        "Active", description="If not, no new requirement can name it. Those in place still hold."
     )
 
 
@@ -52,7 +58,7 @@ def _task_choices() -> list[tuple[str, str]]:
 
 class BulkForm(ScoreForm):
     names = TextAreaField(
-        "Usernames",
+        "Usernames or WorkerIds",
         description="One on each line, with a score after it if you like. Or paste from a spreadsheet.",
     )
     file = FileField("Or a file of them", description="CSV or plain text, in UTF-8.")
@@ -69,8 +75,13 @@ class BulkForm(ScoreForm):
 
 
 def _about_choices() -> dict[str, list[tuple[str, str]]]:
-    named = [(str(one.id), one.name) for one in db.session.scalars(qualifications.BY_NAME)]
-    return ({"Qualifications": named} if named else {}) | {"Reviews, on the whole site": [*_FIGURES.items()]}
+    active = db.session.scalars(qualifications.BY_NAME.filter_by(is_active=True))
+    groups = {
+        "Qualifications": [(str(one.id), one.name) for one in active],
+        "Reviews, on the whole site": [*_FIGURES.items()],
+        "Where they are": [(Measure.LOCALE.value, "Locale")],
+    }
+    return {label: choices for label, choices in groups.items() if choices}
 
 
 class RequirementForm(FlaskForm):
@@ -80,13 +91,20 @@ class RequirementForm(FlaskForm):
         choices=[(one.value, _PRESENCE.get(one, f"is {comparing.words(one)}")) for one in Comparator],
     )
     numbers = StringField(
-        "Number", description="A score, a rate or a count. For “one of” or “none of”: 1, 2, 5."
+        "Value", description="A number, or a locale such as DE or US-CA. Commas go between several."
+    )
+    guards = SelectField(
+        "Other workers",
+        choices=[(guard.value, text) for guard, text in requirements.OTHERS.items()],
+        default=Guard.PREVIEW.value,
     )
 
     def terms(self) -> Terms:
-        about = Measure(self.about.data) if self.about.data in _FIGURES else chosen_qualification(self.about)
-        comparator = Comparator(self.comparator.data)
-        return Terms(about, comparator, requirements.read_numbers(self.numbers.data or "", comparator))
+        is_measure = self.about.data in (*_FIGURES, Measure.LOCALE)
+        about = Measure(self.about.data) if is_measure else chosen_qualification(self.about)
+        return Terms.typed(
+            about, Comparator(self.comparator.data), self.numbers.data or "", Guard(self.guards.data)
+        )
 
 
 @blueprint.get("/qualifications")
@@ -102,7 +120,9 @@ def new() -> ResponseReturnValue:
     form = QualificationForm()
     if form.validate_on_submit():
         with reporting(form):
-            added = qualifications.add(form.name.data or "", form.description.data or "")
+            added = qualifications.add(
+                form.name.data or "", form.description.data or "", keywords=form.keywords.data or ""
+            )
             flash(f"Added “{added.name}”.", "success")
             return redirect(url_for(".show", qualification_id=added.id))
     return render_template("qualifications/edit.html", form=form, qualification=None), status_of(form)
@@ -111,11 +131,17 @@ def new() -> ResponseReturnValue:
 @blueprint.route("/qualifications/<id:qualification_id>/edit", methods=["GET", "POST"])
 @for_managers
 def edit(qualification_id: int) -> ResponseReturnValue:
-    qualification = db.get_or_404(Qualification, qualification_id)
+    qualification = _found(qualification_id)
     form = QualificationForm(obj=qualification)
     if form.validate_on_submit():
         with reporting(form):
-            qualifications.update(qualification, form.name.data or "", form.description.data or "")
+            qualifications.update(
+                qualification,
+                form.name.data,
+                form.description.data,
+                keywords=form.keywords.data,
+                is_active=form.is_active.data,
+            )
             flash(f"Saved “{qualification.name}”.", "success")
             return redirect(url_for(".show", qualification_id=qualification_id))
     return _page("edit", qualification_id, form=form), status_of(form)
@@ -125,7 +151,7 @@ def edit(qualification_id: int) -> ResponseReturnValue:
 @for_managers
 def delete(qualification_id: int) -> ResponseReturnValue:
     with reporting():
-        if qualification := db.session.get(Qualification, qualification_id):
+        if qualification := qualifications.numbered(qualification_id):
             qualifications.delete(qualification)
         flash("The qualification is deleted.", "success")
     return redirect(url_for(".index"))
@@ -134,7 +160,7 @@ def delete(qualification_id: int) -> ResponseReturnValue:
 @blueprint.route("/qualifications/<id:qualification_id>", methods=["GET", "POST"])
 @for_managers
 def show(qualification_id: int) -> ResponseReturnValue:
-    qualification = db.get_or_404(Qualification, qualification_id)
+    qualification = _found(qualification_id)
     holders = grants.holders(qualification, request.args.get("q", ""))
     form = ScoreForm()
     if form.validate_on_submit():
@@ -149,7 +175,7 @@ def show(qualification_id: int) -> ResponseReturnValue:
 @blueprint.route("/qualifications/<id:qualification_id>/bulk", methods=["GET", "POST"])
 @for_managers
 def bulk(qualification_id: int) -> ResponseReturnValue:
-    qualification = db.get_or_404(Qualification, qualification_id)
+    qualification = _found(qualification_id)
     form = BulkForm()
     if form.validate_on_submit():
         with reporting(form):
@@ -177,6 +203,7 @@ def required(campaign_id: int) -> ResponseReturnValue:
         campaign=campaign,
         form=form,
         required={one.id: Terms.of(one) for one in requirements.of(campaign)},
+        others=requirements.OTHERS,
         reach=eligibility.reach(campaign),
         page=paged(blocks.ALL.where(Block.campaign_id == campaign_id)),
     ), status_of(form)
@@ -192,7 +219,12 @@ def remove_requirement(campaign_id: int, requirement_id: int) -> ResponseReturnV
     return redirect(url_for(".required", campaign_id=campaign_id))
 
 
+def _found(qualification_id: int) -> Qualification:
+    return qualifications.numbered(qualification_id) or abort(404)
+
+
 def _page(name: str, qualification_id: int, **context: object) -> str:
-    qualification = db.get_or_404(Qualification, qualification_id)
+    qualification = _found(qualification_id)
     use = qualifications.uses([qualification])[qualification_id]
+    context["type_id"] = Id.QUALIFICATION.of(qualification_id)
     return render_template(f"qualifications/{name}.html", qualification=qualification, use=use, **context)

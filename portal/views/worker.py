@@ -4,6 +4,7 @@ from flask import Blueprint, abort, flash, redirect, render_template, request, u
 from flask.typing import ResponseReturnValue
 
 from portal.models import ANSWERED, BEGUN, Assignment, Hit, HitType, Role, Status, db, has_status, now
+from portal.models.qualifications import Guard
 from portal.qualifications.workers import records
 from portal.views import frames, offers
 from portal.views.access import for_workers, me
@@ -40,10 +41,17 @@ def view(hit_type_id: int) -> ResponseReturnValue:
     if hit_id := lookup.next_hit_id(me(), hit_type):
         ticked = 1 if "accepts_next" in request.args else None
         return redirect(url_for(".preview", offer=offers.make(me(), hit_id), accepts_next=ticked))
+    theirs = Availability.of(me(), hit_type)
+    if not theirs.allows(Guard.DISCOVER):
+        # Not a 404: Next HIT leads here when a study shuts out those who have just taken part.
+        flash(offers.HIDDEN, "info")
+        return redirect(url_for(".hit_types"))
+    if hit_id := lookup.sample_hit_id(theirs):
+        return redirect(url_for(".preview", offer=offers.make(me(), hit_id)))
     return render_template(
         "worker/nothing.html",
         hit_type=hit_type,
-        reasons=why_nothing(Availability.of(me(), hit_type)),
+        reasons=why_nothing(theirs),
         skipped=listing.skipped_counts(me()).get(hit_type.id, 0),
         accepted=listing.accepted(me()),
     )
@@ -61,17 +69,22 @@ def bring_back(hit_type_id: int) -> ResponseReturnValue:
 @for_workers
 def preview(offer: str) -> ResponseReturnValue:
     hit = offered(offer)
-    if not Availability.of(me(), hit.task.hit_type).includes(hit.id):
+    theirs = Availability.of(me(), hit.task.hit_type)
+    if not theirs.for_preview().includes(hit.id):
         return _not_available(hit)
     return render_template(
-        "worker/preview.html", hit=hit, offer=offer, frame_url=frames.preview_url(offer, hit)
+        "worker/preview.html",
+        hit=hit,
+        offer=offer,
+        frame_url=frames.preview_url(offer, hit),
+        obstacles=theirs.obstacles,
     )
 
 
 @blueprint.post("/previews/<offer>/accept")
 @for_workers
 def accept(offer: str) -> ResponseReturnValue:
-    hit = offered(offer)
+    hit = offered(offer, Guard.ACCEPT)
     if assignment := assignments.accept(me(), hit, accepts_next="accepts_next" in request.form):
         return show_assignment(assignment)
     return _not_available(hit)
@@ -80,7 +93,7 @@ def accept(offer: str) -> ResponseReturnValue:
 @blueprint.post("/previews/<offer>/skip")
 @for_workers
 def skip(offer: str) -> ResponseReturnValue:
-    hit = offered(offer)
+    hit = offered(offer, Guard.ACCEPT)
     assignments.skip(me(), hit)
     return _view_next(hit.task.hit_type)
 
@@ -157,8 +170,8 @@ def _visible(hit_type_id: int) -> HitType:
     return hit_type
 
 
-def offered(offer: str) -> Hit:
-    found = offers.read(offer)
+def offered(offer: str, step: Guard = Guard.PREVIEW) -> Hit:
+    found = offers.read(offer, step)
     if found is None or found[0].id != me().id:
         abort(
             404,

@@ -1,18 +1,23 @@
-"""Managers' pages for workers: their records, qualifications and blocks."""
+"""Managers' pages for workers: their records, qualifications, locales and blocks."""
 
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_wtf import FlaskForm
-from wtforms import SelectField, TextAreaField
+from wtforms import SelectField, StringField, TextAreaField
 
+from portal.errors import Refused
 from portal.models import Campaign, User, db
-from portal.qualifications import blocks, workers
+from portal.qualifications import blocks, grants, locales, workers
+from portal.turk_ids import Id
 from portal.views.access import for_managers
+from portal.views.formatting import counted
 from portal.views.forms import campaign_choices, reporting, status_of
 from portal.views.granting import ChoiceForm, row_id, ticked
 from portal.views.paging import paged
 
 blueprint = Blueprint("workers", __name__, url_prefix="/workers")
+blueprint.add_app_template_filter(Id.WORKER.of, "worker_id")
+blueprint.add_app_template_filter(locales.in_words, "locale_in_words")
 
 
 def _scope_choices() -> list[tuple[str, str]]:
@@ -27,6 +32,13 @@ class BlockForm(FlaskForm):
         return db.get_or_404(Campaign, row_id(self.campaign.data)) if self.campaign.data else None
 
 
+class LocaleForm(FlaskForm):
+    locale = StringField(
+        "Locale",
+        description="A country, such as DE or Germany, or a region, such as US-CA. Empty for none.",
+    )
+
+
 @blueprint.route("", methods=["GET", "POST"])
 @for_managers
 def index() -> ResponseReturnValue:
@@ -39,6 +51,30 @@ def index() -> ResponseReturnValue:
     return render_template(
         "workers/index.html", page=page, records=workers.records(page.items), form=form, ticked=ticked()
     ), status_of(form)
+
+
+@blueprint.post("/locale")
+@for_managers
+def locale() -> ResponseReturnValue:
+    """For those ticked, or for one. The first post names them, and the second gives the locale."""
+    chosen, form, is_answered = ticked(), LocaleForm(), "locale" in request.form
+    try:
+        grants.check_count(chosen)
+    except Refused as refusal:
+        flash(str(refusal), "danger")
+        return redirect(url_for(".index"))
+    named = db.session.scalars(workers.matching().where(User.id.in_(chosen))).all()
+    if not is_answered:
+        shared = {one.locale for one in named}
+        form.locale.data = shared.pop() if len(shared) == 1 else None
+    elif form.validate():
+        with reporting(form):
+            code = locales.read(form.locale.data) if form.locale.data and form.locale.data.strip() else None
+            locales.set_for(chosen, code)
+            whom = named[0].username if len(named) == 1 else counted(len(named), "worker")
+            flash(f"The locale of {whom} is now {locales.in_words(code) if code else 'not set'}.", "success")
+            return redirect(url_for(".show", user_id=named[0].id) if len(named) == 1 else url_for(".index"))
+    return render_template("workers/locale.html", form=form, named=named), 422 if is_answered else 200
 
 
 @blueprint.route("/<id:user_id>", methods=["GET", "POST"])

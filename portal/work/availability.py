@@ -4,7 +4,7 @@ Building a statement takes longer than running it, so those of a worker's loop a
 parameters below, and `Availability.run` gives those their values.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -29,6 +29,7 @@ from portal.models import (
     now,
 )
 from portal.models.base import UtcTime
+from portal.models.qualifications import Guard
 from portal.models.sql import among, number
 from portal.qualifications import eligibility
 from portal.qualifications.eligibility import Obstacle
@@ -160,6 +161,13 @@ class Availability:
             COOLED.key: self.moment - self.cool_down,
         }
         return db.session.connection().execute(statement, values | others)
+
+    def allows(self, step: Guard) -> bool:
+        return eligibility.allow(self.obstacles, step)
+
+    def for_preview(self) -> "Availability":
+        """What they may look at. A requirement that guards only Accept does not narrow it."""
+        return replace(self, obstacles=()) if self.obstacles and self.allows(Guard.PREVIEW) else self
 
     def includes(self, hit_id: int) -> bool:
         return self.run(_THIS_ONE, the_hit=hit_id).first() is not None

@@ -19,6 +19,7 @@ from portal.models import (
     has_status,
     now,
 )
+from portal.models.qualifications import Guard
 from portal.qualifications.eligibility import Obstacle
 from portal.work.availability import Availability, may_see, unexpired
 
@@ -52,8 +53,7 @@ def hit_types(worker: User) -> list[Line]:
     skipped = skipped_counts(worker)
     lines = []
     for hit_type, shortest, longest, *rewards in db.session.execute(query).all():
-        if may_see(worker, hit_type):
-            theirs = Availability.of(worker, hit_type)
+        if may_see(worker, hit_type) and (theirs := Availability.of(worker, hit_type)).allows(Guard.DISCOVER):
             available = 0 if theirs.obstacles else theirs.count()
             skips = skipped.get(hit_type.id, 0)
             lines.append(Line(hit_type, shortest, longest, available, skips, theirs.obstacles, *rewards))

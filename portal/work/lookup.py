@@ -21,6 +21,7 @@ from portal.models import (
 )
 from portal.models.base import UtcTime
 from portal.models.engine import Lock, lock, waive_durability
+from portal.models.qualifications import Guard
 from portal.models.sql import among, number
 from portal.operations import timings
 from portal.work import bookmarks, queue
@@ -64,6 +65,12 @@ def next_hit_id(worker: User, hit_type: HitType) -> int | None:
 def next_hit(worker: User, hit_type: HitType) -> Hit | None:
     hit_id = next_hit_id(worker, hit_type)
     return None if hit_id is None else db.session.get_one(Hit, hit_id)
+
+
+def sample_hit_id(availability: Availability) -> int | None:
+    """For a worker who may preview but not accept. No hold is left, as they will not take the HIT."""
+    may_only_look = availability.obstacles and availability.allows(Guard.PREVIEW)
+    return STRATEGIES[availability.strategy](availability.for_preview()) if may_only_look else None
 
 
 def ordered(availability: Availability) -> int | None:

@@ -1,0 +1,166 @@
+"""Qualification types. A site is one requester, so every manager owns them all."""
+
+from portal.errors import Refused
+from portal.models.qualifications import Measure, Qualification
+from portal.mturk import paging, qualification_types
+from portal.mturk.errors import TurkError, invalid, not_supported
+from portal.mturk.operations import Reply, operation
+from portal.qualifications import comparing, qualifications
+from portal.turk_ids import plain_number
+
+_LIST = "QualificationTypes"
+# System types follow the site's own. A NextToken among them gives the place of the next, from 1.
+_IN_SYSTEM = "SystemQualificationTypes:"
+_SYSTEM = {
+    Measure.MTURK_APPROVAL_RATE: (
+        "Worker_PercentAssignmentsApproved",
+        f"The approval rate. It is 100 below {comparing.MTURK_RATE_FROM} answers.",
+    ),
+    Measure.NUMBER_APPROVED: ("Worker_NumberHITsApproved", "The number of approved answers."),
+    Measure.LOCALE: ("Worker_Locale", "The location that a manager has set."),
+}
+
+
+@operation
+def create_qualification_type(
+    *,
+    name: str,
+    description: str,
+    qualification_type_status: str,
+    keywords: str = "",
+    test: str = "",
+    answer_key: str = "",
+    test_duration_in_seconds: int = 0,
+    retry_delay_in_seconds: int = 0,
+    auto_granted: bool = False,
+    auto_granted_value: int = 1,
+) -> Reply:
+    _refuse_requests(
+        test, answer_key, test_duration_in_seconds, retry_delay_in_seconds, auto_granted, auto_granted_value
+    )
+    try:
+        added = qualifications.add(
+            name, description, keywords=keywords, is_active=qualification_type_status == "Active"
+        )
+    except Refused as refusal:
+        if refusal.field == "name" and (taken := qualifications.find(name)):
+            raise TurkError(
+                "QualificationTypeAlreadyExists",
+                "You have already created a QualificationType with this name. All managers share the site's "
+                f"names, in any letter case. Its id is {qualification_types.id_of(taken)}.",
+            ) from refusal
+        raise
+    return {"QualificationType": _shape(added)}
+
+
+@operation
+def get_qualification_type(*, qualification_type_id: str) -> Reply:
+    return {"QualificationType": _shape(qualification_types.subject(qualification_type_id))}
+
+
+@operation
+def update_qualification_type(
+    *,
+    qualification_type_id: str,
+    description: str | None = None,
+    qualification_type_status: str | None = None,
+    test: str = "",
+    answer_key: str = "",
+    test_duration_in_seconds: int = 0,
+    retry_delay_in_seconds: int = 0,
+    auto_granted: bool = False,
+    auto_granted_value: int = 1,
+) -> Reply:
+    _refuse_requests(
+        test, answer_key, test_duration_in_seconds, retry_delay_in_seconds, auto_granted, auto_granted_value
+    )
+    found = qualification_types.qualification(qualification_type_id)
+    is_active = None if qualification_type_status is None else qualification_type_status == "Active"
+    qualifications.update(found, description=description, is_active=is_active)
+    return {"QualificationType": _shape(found)}
+
+
+@operation
+def delete_qualification_type(*, qualification_type_id: str) -> Reply:
+    qualifications.retire(qualification_types.qualification(qualification_type_id))
+    return {}
+
+
+@operation
+def list_qualification_types(
+    *,
+    must_be_requestable: bool,
+    must_be_owned_by_caller: bool = False,
+    query: str = "",
+    next_token: str | None = None,
+    max_results: int | None = None,
+) -> Reply:
+    own = qualifications.matching(query)
+    if must_be_requestable:
+        own = own.filter_by(is_active=True)
+    if next_token and next_token.startswith(_IN_SYSTEM):
+        if (place := plain_number(next_token.removeprefix(_IN_SYSTEM))) is None:
+            raise invalid("That NextToken did not come from this list.")
+        shapes, start = [], place - 1
+    else:
+        page = paging.page(
+            _LIST, own, Qualification.id, lambda some: [*map(_shape, some)], next_token, max_results
+        )
+        if page["NextToken"]:
+            return page
+        shapes, start = page[_LIST], 0
+    system = [] if must_be_requestable or must_be_owned_by_caller else _system_matching(query)
+    end = start + (max_results or paging.DEFAULT_RESULTS) - len(shapes)
+    shapes += map(_shape, system[start:end])
+    following = f"{_IN_SYSTEM}{end + 1}" if end < len(system) else None
+    return {"NextToken": following, "NumResults": len(shapes), _LIST: shapes}
+
+
+def _system_matching(query: str) -> list[Measure]:
+    wanted = set(qualifications.words_of(query))
+    return [
+        one for one, texts in _SYSTEM.items() if wanted.issubset(qualifications.words_of(" ".join(texts)))
+    ]
+
+
+def _refuse_requests(
+    test: str, key: str, duration: int, retry_delay: int, auto_granted: bool, value: int
+) -> None:
+    """All of these concern a worker's request for a qualification."""
+    are_on = {
+        "Test": test,
+        "AnswerKey": key,
+        "TestDurationInSeconds": duration,
+        "RetryDelayInSeconds": retry_delay,
+        "AutoGranted": auto_granted,
+        "AutoGrantedValue": value not in (0, 1),
+    }
+    if given := [name for name, is_on in are_on.items() if is_on]:
+        raise not_supported(
+            f"{', '.join(given)} {'is' if len(given) == 1 else 'are'} not supported, as workers do not "
+            "request qualifications here. Post a test as a HIT, and grant with "
+            "AssociateQualificationWithWorker."
+        )
+
+
+def _shape(about: Qualification | Measure) -> Reply:
+    common = {"QualificationTypeId": qualification_types.id_of(about), "AutoGranted": False}
+    if isinstance(about, Measure):
+        name, description = _SYSTEM[about]
+        return {
+            **common,
+            "Name": name,
+            "Description": description,
+            "QualificationTypeStatus": "Active",
+            "IsRequestable": False,
+        }
+    return {
+        **common,
+        "CreationTime": about.created_at,
+        "Name": about.name,
+        "Description": about.description,
+        "Keywords": about.keywords or None,
+        "QualificationTypeStatus": "Active" if about.is_active else "Inactive",
+        # A worker asks a manager for it. Scripts look for their own types with MustBeRequestable.
+        "IsRequestable": about.is_active,
+    }

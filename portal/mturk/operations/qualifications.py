@@ -1,0 +1,117 @@
+"""Who holds a qualification. Mechanical Turk calls a grant a Qualification."""
+
+import sqlalchemy as sa
+
+from portal import messages
+from portal.models import User, db, together
+from portal.models.qualifications import Grant, Measure, Qualification, Revocation
+from portal.mturk import finding, paging, qualification_types
+from portal.mturk.errors import TurkError
+from portal.mturk.operations import Reply, operation
+from portal.qualifications import eligibility, grants, scores
+from portal.turk_ids import Id
+
+
+@operation
+def associate_qualification_with_worker(
+    *,
+    qualification_type_id: str,
+    worker_id: str,
+    integer_value: int = scores.DEFAULT_SCORE,
+    send_notification: bool = True,
+) -> Reply:
+    qualification, worker = (
+        qualification_types.qualification(qualification_type_id),
+        finding.worker(worker_id),
+    )
+    with together():
+        done = grants.grant(qualification, {worker.id: integer_value})
+        if send_notification and not done.unchanged:
+            text = f"You have the qualification “{qualification.name}”, with a score of {integer_value}."
+            messages.send(
+                [worker], "You have a new qualification" if done.new else "You have a new score", text
+            )
+    return {}
+
+
+@operation
+def disassociate_qualification_from_worker(
+    *, qualification_type_id: str, worker_id: str, reason: str = ""
+) -> Reply:
+    qualification, worker = (
+        qualification_types.qualification(qualification_type_id),
+        finding.worker(worker_id),
+    )
+    reason = reason.strip() and messages.clean_text(reason, "reason")
+    with together():
+        if grants.revoke(qualification, [worker.id]).lacking:
+            raise _not_held(qualification, worker)
+        if reason:
+            text = f"You no longer have the qualification “{qualification.name}”.\n\n{reason}"
+            messages.send([worker], "A qualification was revoked", text)
+    return {}
+
+
+@operation
+def get_qualification_score(*, qualification_type_id: str, worker_id: str) -> Reply:
+    about, worker = qualification_types.subject(qualification_type_id), finding.worker(worker_id)
+    if isinstance(about, Measure):
+        return {"Qualification": _system_shape(about, worker)}
+    if grant := db.session.get(Grant, (about.id, worker.id)):
+        return {"Qualification": _shape(grant)}
+    raise _not_held(about, worker)
+
+
+@operation
+def list_workers_with_qualification_type(
+    *,
+    qualification_type_id: str,
+    status: str = "Granted",
+    next_token: str | None = None,
+    max_results: int | None = None,
+) -> Reply:
+    table = Grant if status == "Granted" else Revocation
+    query = sa.select(table).filter_by(
+        qualification_id=qualification_types.qualification(qualification_type_id).id
+    )
+    return paging.page(
+        "Qualifications", query, table.worker_id, lambda some: [*map(_shape, some)], next_token, max_results
+    )
+
+
+def _not_held(about: Qualification | Measure, worker: User) -> TurkError:
+    """Scripts tell the two cases apart by these words of Mechanical Turk's."""
+    whose, which = Id.WORKER.of(worker.id), qualification_types.id_of(about)
+    if isinstance(about, Qualification) and db.session.get(Revocation, (about.id, worker.id)):
+        return TurkError(
+            "InvalidQualificationState",
+            f"This operation can be called with a status of: Granted. {which} was revoked from {whose}.",
+        )
+    return TurkError(
+        "QualificationDoesNotExist",
+        f"You requested a Qualification that does not exist. Worker {whose} does not have {which}.",
+    )
+
+
+def _shape(held: Grant | Revocation) -> Reply:
+    return {
+        "QualificationTypeId": Id.QUALIFICATION.of(held.qualification_id),
+        "WorkerId": Id.WORKER.of(held.worker_id),
+        "GrantTime": held.granted_at,
+        "IntegerValue": held.score,
+        "Status": "Granted" if isinstance(held, Grant) else "Revoked",
+    }
+
+
+def _system_shape(measure: Measure, worker: User) -> Reply:
+    shape: Reply = {
+        "QualificationTypeId": qualification_types.id_of(measure),
+        "WorkerId": Id.WORKER.of(worker.id),
+        "GrantTime": worker.created_at,
+        "Status": "Granted",
+    }
+    if measure is not Measure.LOCALE:
+        return shape | {"IntegerValue": eligibility.figure(worker, measure)}
+    if worker.locale is None:
+        raise _not_held(measure, worker)
+    return shape | {"LocaleValue": qualification_types.locale_shape(worker.locale)}
