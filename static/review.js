@@ -9,7 +9,7 @@
   const feedback = document.getElementById("feedback");
   const boxes = [...document.querySelectorAll("[name=chosen][type=checkbox]")];
   const ticksAll = document.querySelector("[data-ticks-all]");
-  const frame = document.querySelector(".review-frame");
+  const frame = document.querySelector(".review-frame:not(.is-external)");
   // The rejection that is waiting for its reason.
   let waiting = null;
 

@@ -19,9 +19,7 @@ _CONTENT_OF = {"HTMLQuestion": "HTMLContent", "ExternalQuestion": "ExternalURL"}
 _USE_CDATA = "Put the HTML between <![CDATA[ and ]]>, or escape it."
 _CDATA = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)", re.DOTALL)
 _BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#[0-9]+|#x[0-9a-fA-F]+);)")
-# All that a Content-Security-Policy can name.
-_HOST = re.compile(r"[a-z0-9-]+(?:\.[a-z0-9-]+)*\.?")
-_USUAL_PORTS = {"http": 80, "https": 443}
+_HOST = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*\.?")
 
 
 @dataclass(frozen=True)
@@ -52,18 +50,6 @@ def parse(xml: str) -> Question:
         return Question(content, None, height)
     _check_url(content)
     return Question(None, content, height)
-
-
-def origin_of(url: str) -> str | None:
-    """As a browser writes it. None if the address is not on a site of the web."""
-    try:
-        parts = urlsplit(url)
-        host, port = (parts.hostname or "").encode("idna").decode(), parts.port
-    except ValueError:
-        return None
-    if parts.scheme not in _USUAL_PORTS or "@" in parts.netloc or not _HOST.fullmatch(host):
-        return None
-    return f"{parts.scheme}://{host}" + ("" if port in (None, _USUAL_PORTS[parts.scheme]) else f":{port}")
 
 
 def _refused(message: str) -> Refused:
@@ -133,8 +119,18 @@ def _height(text: str) -> int:
 def _check_url(url: str) -> None:
     if len(url) > MAX_URL_CHARACTERS:
         raise _refused(f"The ExternalURL is longer than the limit of {MAX_URL_CHARACTERS:,} characters.")
-    if origin_of(url) is None:
+    if not _is_on_the_web(url):
         raise _refused(
             "The ExternalURL must begin with https:// or http:// and a host's name or IPv4 address, with no "
             f"user name or password. It is “{url[:200]}”."
         )
+
+
+def _is_on_the_web(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        host, port = (parts.hostname or "").encode("idna").decode(), parts.port
+    except ValueError:
+        return False
+    is_plain = "@" not in parts.netloc and port != 0
+    return parts.scheme in ("http", "https") and is_plain and bool(_HOST.fullmatch(host))

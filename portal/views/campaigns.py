@@ -108,7 +108,7 @@ def show(campaign_id: int) -> ResponseReturnValue:
         template=template,
         columns=placeholders(template.html).required,
         api_hit_type=api_hit_types.of_campaign(campaign),
-        warnings=template_warnings(template.html),
+        warnings=[] if template.html == api_hit_types.NO_TEMPLATE else template_warnings(template.html),
         queues=[(hit_type, in_force.rule_of(hit_type)) for hit_type in campaign.hit_types],
         page=page,
         uploads=uploads.unfinished(Upload.campaign_id == campaign.id),

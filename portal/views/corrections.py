@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from portal.models import REVIEWED, db
 from portal.models.working import Correction
-from portal.views import frames
+from portal.views import frame_addresses
 from portal.views.access import for_workers, me
 from portal.views.forms import reporting
 from portal.views.worker import mine, show_assignment
@@ -33,7 +33,7 @@ def show(correction_id: int) -> ResponseReturnValue:
             "worker/correcting.html",
             correction=correction,
             assignment=assignment,
-            frame_url=frames.work_url(assignment, correction.token),
+            frame=frame_addresses.to_work(assignment, correction.token),
         )
     if correction.sent_at:
         flash("Your correction was saved.", "success")

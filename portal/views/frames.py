@@ -11,17 +11,18 @@ from typing import Any
 from flask import Blueprint, abort, current_app, request, url_for
 from flask.typing import ResponseReturnValue
 
-from portal.campaigns import campaigns, progress
-from portal.campaigns.templating import fill_answer, placeholders, render_task
+from portal.campaigns import campaigns, progress, questions
+from portal.campaigns.templating import fill_answer, placeholders, render_task, template_warnings
 from portal.errors import Refused
-from portal.models import Answer, Assignment, Campaign, Hit, TemplateVersion, User, db
+from portal.models import Answer, Assignment, Campaign, Hit, TemplateVersion, db
 from portal.views import media, offers
-from portal.views.access import for_anyone, for_managers, me
+from portal.views.access import for_anyone, for_managers
+from portal.views.frame_addresses import NO_ASSIGNMENT, to_look_at, to_review
 from portal.work import answer_drafts
 
 blueprint = Blueprint("frames", __name__)
-
-NO_ASSIGNMENT = "ASSIGNMENT_ID_NOT_AVAILABLE"
+blueprint.add_app_template_global(to_look_at, "frame_to_look_at")
+blueprint.add_app_template_global(to_review, "frame_to_review")
 
 
 @dataclass(frozen=True)
@@ -33,13 +34,11 @@ class Filling:
     frozen: bool = False
 
 
-def preview_url(offer: str, hit: Hit) -> str:
-    return url_for("frames.preview", offer=offer, **_parameters(NO_ASSIGNMENT, hit.id, me()))
-
-
-def work_url(assignment: Assignment, correction_token: str | None = None) -> str:
-    token = correction_token or assignment.token
-    return url_for("frames.work", **_parameters(token, assignment.hit_id, assignment.worker))
+@blueprint.app_template_global()
+def question_warnings(hit: Hit) -> list[str]:
+    """A question is never saved on a page, so its HIT's page says what in it cannot work."""
+    html = hit.question and questions.parse(hit.question).html
+    return template_warnings(html, has_cells=False) if html else []
 
 
 @blueprint.get("/frames/previews/<offer>")
@@ -88,7 +87,7 @@ def answer(assignment_id: int) -> ResponseReturnValue:
 @for_managers
 def campaign(campaign_id: int) -> ResponseReturnValue:
     campaign = db.get_or_404(Campaign, campaign_id)
-    return _draw_hit(campaign.template, progress.sample_hit(campaign), stand_ins=True)
+    return _draw_row(campaign.template, progress.sample_hit(campaign), stand_ins=True)
 
 
 @blueprint.post("/frames/trial")
@@ -105,16 +104,16 @@ def trial() -> ResponseReturnValue:
     )
 
 
-def _parameters(token: str | None, hit_id: int, worker: User) -> dict[str, Any]:
-    return {
-        "assignmentId": token,
-        "hitId": hit_id,
-        "workerId": f"A{worker.id}",
-        "turkSubmitTo": request.root_url.rstrip("/"),
-    }
+def _draw_hit(template: TemplateVersion, hit: Hit, **options: Any) -> str:
+    """By its own question, if it has one."""
+    if hit.question is None:
+        return _draw_row(template, hit, **options)
+    html = questions.parse(hit.question).html or abort(404, "This HIT is drawn by another site.")
+    # Nothing in a question is a placeholder. With raw cells and no row, each stays as it was written.
+    return _draw(html, True, {}, **options)
 
 
-def _draw_hit(template: TemplateVersion, hit: Hit | None, **options: Any) -> str:
+def _draw_row(template: TemplateVersion, hit: Hit | None, **options: Any) -> str:
     row, addresses = (hit.row, media.addresses(hit)) if hit else ({}, {})
     return _draw(template.html, template.raw_cells, row, addresses=addresses, **options)
 
@@ -135,10 +134,10 @@ def _draw(
     if stand_ins:
         missing = campaigns.missing_columns(placeholders(html).required, list(row))
         row = {**row, **{name: f"[{name}]" for name in missing}}
-    head = current_app.jinja_env.get_template("frames/head.html").render(
-        filling=filling, draft=draft, locked=locked
-    )
     action = url_for("submitting.external_submit")
+    head = current_app.jinja_env.get_template("frames/head.html").render(
+        filling=filling, draft=draft, locked=locked, token=token, action=action
+    )
     document = render_task(
         html,
         row,

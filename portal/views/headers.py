@@ -5,7 +5,8 @@ from flask import Flask, Response, request
 # No allow-same-origin: a template's script must not be able to act as the logged-in user.
 SANDBOX = "allow-scripts allow-forms allow-modals allow-popups allow-popups-to-escape-sandbox allow-downloads"
 
-_FRAME_POLICY = f"sandbox {SANDBOX}; frame-ancestors 'self'"
+# Whatever a template does to its forms, they post nowhere else.
+_FRAME_POLICY = f"sandbox {SANDBOX}; frame-ancestors 'self'; form-action 'self'"
 # It has no frame-ancestors, as the frame that it is in has no origin to name.
 _MEDIA_POLICY = "sandbox allow-popups allow-popups-to-escape-sandbox allow-downloads; script-src 'none'"
 # Browsers show these in a page of their own making, which a sandbox would break.
@@ -14,10 +15,20 @@ _PAGE_POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'; "
     "frame-ancestors 'none'"
 )
+_OTHER_SITES = "hitline.frames_other_sites"
 
 
 def in_frame() -> bool:
     return request.blueprint in ("frames", "media", "submitting")
+
+
+def allow_other_sites_in_frames() -> None:
+    """For a page with an external question. Any site, as a study often leads from one to the next.
+
+    Such a frame keeps its own origin. It cannot borrow ours, since all that we serve either refuses to be
+    in a frame or brings a sandbox of its own.
+    """
+    request.environ[_OTHER_SITES] = True
 
 
 def init_app(app: Flask) -> None:
@@ -28,7 +39,9 @@ def init_app(app: Flask) -> None:
 def _policy(response: Response) -> str:
     if request.blueprint == "media":
         return "script-src 'none'" if (response.mimetype or "").startswith(_VIEWED) else _MEDIA_POLICY
-    return _FRAME_POLICY if in_frame() else _PAGE_POLICY
+    if in_frame():
+        return _FRAME_POLICY
+    return _PAGE_POLICY + ("; frame-src 'self' https: http:" if _OTHER_SITES in request.environ else "")
 
 
 def _add_headers(response: Response) -> Response:

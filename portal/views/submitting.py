@@ -1,12 +1,12 @@
 """Where a frame's answer goes. It comes with no cookie: its assignmentId authorises it."""
 
-from flask import Blueprint, current_app, request
+from flask import Blueprint, abort, current_app, request
 from flask.typing import ResponseReturnValue
 
 from portal.models import DATABASE_AWAY, Answer
 from portal.views.access import csrf, for_anyone
 from portal.views.errors import note_database_failure
-from portal.views.frames import NO_ASSIGNMENT
+from portal.views.frame_addresses import NO_ASSIGNMENT
 from portal.work import answers, corrections
 from portal.work.answers import Receipt
 
@@ -15,10 +15,13 @@ blueprint = Blueprint("submitting", __name__)
 _NOT_STORED: dict[str, int] = {Receipt.RETURNED: 409, Receipt.DEAD: 410, corrections.Outcome.REVIEWED: 409}
 
 
-@blueprint.post("/mturk/externalSubmit")
+# Some tasks end by going to the address, with the answer in its query.
+@blueprint.route("/mturk/externalSubmit", methods=["GET", "POST"])
 @csrf.exempt
 @for_anyone
 def external_submit() -> ResponseReturnValue:
+    if request.method == "HEAD":
+        abort(405)
     token = request.values.get("assignmentId", "")
     fields = {name: values for name, values in request.values.lists() if name != "assignmentId"}
     answer: Answer = {name: values[0] if len(values) == 1 else values for name, values in fields.items()}

@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 from portal.models import ANSWERED, BEGUN, Assignment, Hit, HitType, Role, Status, db, has_status, now
 from portal.models.qualifications import Guard
 from portal.qualifications.workers import records
-from portal.views import frames, offers
+from portal.views import frame_addresses, offers
 from portal.views.access import for_workers, me
 from portal.views.formatting import counted
 from portal.views.paging import paged
@@ -76,7 +76,7 @@ def preview(offer: str) -> ResponseReturnValue:
         "worker/preview.html",
         hit=hit,
         offer=offer,
-        frame_url=frames.preview_url(offer, hit),
+        frame=frame_addresses.to_preview(offer, hit),
         obstacles=theirs.obstacles,
     )
 
@@ -104,7 +104,7 @@ def assignment_page(assignment_id: int) -> ResponseReturnValue:
     assignment = mine(assignment_id)
     if answers.takes_answer(assignment):
         return render_template(
-            "worker/working.html", assignment=assignment, frame_url=frames.work_url(assignment)
+            "worker/working.html", assignment=assignment, frame=frame_addresses.to_work(assignment)
         )
     return render_template("worker/finished.html", assignment=assignment, record=records([me()])[0])
 

@@ -5,6 +5,7 @@ A template is a manager's trusted HTML and script; a cell is a stranger's text. 
 the form around them. All that is done once for a template, which leaves only `parts` to join for each HIT.
 """
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -27,6 +28,8 @@ __all__ = [
 ]
 
 MAX_TEMPLATE_CHARACTERS = 2_000_000
+
+_TURKS_ADDRESS = re.compile(r"(?:https?:)?//(?:[a-z]{1,20}\.)?mturk\.com/mturk/externalSubmit", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -70,21 +73,22 @@ def render_task(
     A column in `addresses` names a file. It is that address wherever it is not text or a field's value.
     """
     cells = Cells(row, addresses or {})
-    return _page(html).render(
+    return _page(html, action).render(
         cells, raw_cells=raw_cells, action=action, assignment_id=assignment_id, head=head, locked=locked
     )
 
 
-def template_warnings(html: str) -> list[str]:
+def template_warnings(html: str, *, has_cells: bool = True) -> list[str]:
     """What in a template cannot work, or cannot be made safe."""
     _check_length(html)
-    return warnings_for(html)
+    return warnings_for(html, has_cells)
 
 
 @lru_cache(maxsize=64)
-def _page(html: str) -> Page:
+def _page(html: str, action: str) -> Page:
     _check_length(html)
-    return build_page(tokenize(html))
+    # `static/turk.js` catches an address that a script puts together, but not one given to `location`.
+    return build_page(tokenize(_TURKS_ADDRESS.sub(lambda _: action, html)))
 
 
 def _check_length(html: str) -> None:

@@ -1,5 +1,7 @@
 """Who holds a qualification. Mechanical Turk calls a grant a Qualification."""
 
+from typing import Any
+
 import sqlalchemy as sa
 
 from portal import messages
@@ -70,7 +72,7 @@ def list_workers_with_qualification_type(
     next_token: str | None = None,
     max_results: int | None = None,
 ) -> Reply:
-    table = Grant if status == "Granted" else Revocation
+    table: Any = Grant if status == "Granted" else Revocation
     query = sa.select(table).filter_by(
         qualification_id=qualification_types.qualification(qualification_type_id).id
     )
@@ -82,7 +84,8 @@ def list_workers_with_qualification_type(
 def _not_held(about: Qualification | Measure, worker: User) -> TurkError:
     """Scripts tell the two cases apart by these words of Mechanical Turk's."""
     whose, which = Id.WORKER.of(worker.id), qualification_types.id_of(about)
-    if isinstance(about, Qualification) and db.session.get(Revocation, (about.id, worker.id)):
+    revoked = db.session.get(Revocation, (about.id, worker.id)) if isinstance(about, Qualification) else None
+    if revoked:
         return TurkError(
             "InvalidQualificationState",
             f"This operation can be called with a status of: Granted. {which} was revoked from {whose}.",

@@ -1,0 +1,98 @@
+// In a task's frame, ahead of the template: what one that was written for Mechanical Turk counts on.
+"use strict";
+
+(() => {
+  const { assignmentId, action } = document.currentScript.dataset;
+  const home = new URL(action, location.href);
+  const isForTurk = (url) => /\/mturk\/externalSubmit\/?$/i.test(url.pathname) || /(^|\.)mturk\.com$/.test(url.hostname);
+
+  function addressOf(text) {
+    try {
+      return new URL(text, document.baseURI);
+    } catch {
+      return new URL(location.href);
+    }
+  }
+
+  function addField(form, name, value) {
+    form.append(Object.assign(document.createElement("input"), { type: "hidden", name, value }));
+  }
+
+  // The server has done this for the forms in the HTML. A script can make others, or change those.
+  function pointHome(form, button) {
+    const own = (name) => button?.getAttribute(`form${name}`) ?? form.getAttribute(name) ?? "";
+    const wanted = addressOf(own("action"));
+    const isAside = !isForTurk(wanted) && !["", "_self", "_parent", "_top"].includes(own("target").toLowerCase());
+    // Such as a search in a new window. It is no answer, and the frame's policy keeps it from leaving.
+    if (isAside || own("method").toLowerCase() === "dialog") return;
+    const address = new URL(home);
+    if (isForTurk(wanted)) address.search = wanted.search;
+    address.searchParams.delete("assignmentId");
+    const routing = { action: address, method: "post", target: "_self", enctype: "application/x-www-form-urlencoded" };
+    for (const [name, value] of Object.entries(routing)) {
+      form.setAttribute(name, value);
+      button?.removeAttribute(`form${name}`);
+    }
+    form.removeAttribute("accept-charset");
+    const ids = [...document.getElementsByName("assignmentId")].filter((field) => field.form === form);
+    for (const field of ids) field.value = assignmentId;
+    if (ids.every((field) => field.disabled)) addField(form, "assignmentId", assignmentId);
+  }
+
+  const submit = HTMLFormElement.prototype.submit;
+  HTMLFormElement.prototype.submit = function () {
+    pointHome(this);
+    submit.call(this);
+  };
+  // The template's own handlers may set the action, or stop the event. So ours comes last at each stage.
+  addEventListener("submit", (event) => {
+    const again = () => pointHome(event.target, event.submitter);
+    again();
+    for (const stage of [event.target, document, window]) stage.addEventListener("submit", again, { once: true });
+  }, true);
+
+  // An answer sent in the background is posted as a form instead, so that the worker sees what became of it.
+  async function postInstead(request) {
+    const isMultipart = request.headers.get("Content-Type")?.startsWith("multipart/");
+    const body = await (isMultipart ? request.formData() : request.text());
+    const isJson = !isMultipart && body.trimStart().startsWith("{");
+    const form = document.body.appendChild(document.createElement("form"));
+    form.setAttribute("action", request.url);
+    for (const [name, value] of isJson ? Object.entries(JSON.parse(body)) : new URLSearchParams(body)) {
+      addField(form, name, typeof value === "string" ? value : JSON.stringify(value));
+    }
+    HTMLFormElement.prototype.submit.call(form);
+  }
+  const posting = (url, body) => postInstead(new Request(url, { method: "POST", body }));
+
+  const { fetch } = window;
+  window.fetch = (resource, options) =>
+    isForTurk(addressOf(resource?.url ?? resource))
+      ? postInstead(new Request(resource, options)).then(() => new Promise(() => {}))
+      : fetch(resource, options);
+
+  const { sendBeacon } = navigator;
+  navigator.sendBeacon = (url, body) =>
+    isForTurk(addressOf(url)) ? Boolean(posting(url, body)) : sendBeacon.call(navigator, url, body);
+
+  const { open, send } = XMLHttpRequest.prototype;
+  const opened = new WeakMap();
+  XMLHttpRequest.prototype.open = function (...given) {
+    opened.set(this, addressOf(given[1]));
+    open.apply(this, given);
+  };
+  XMLHttpRequest.prototype.send = function (body) {
+    if (opened.has(this) && isForTurk(opened.get(this))) posting(opened.get(this), body);
+    else send.call(this, body);
+  };
+
+  // Mechanical Turk put these in every template, so few load them. One that does replaces ours.
+  window.turkGetParam = (name, fallback = "") => new URLSearchParams(location.search).get(name) ?? fallback;
+  window.turkGetSubmitToHost = () => home.href.replace(/\/mturk\/externalSubmit$/, "");
+  window.turkSetAssignmentID = (formId = "mturk_form") => {
+    const [field, form, button] = ["assignmentId", formId, "submitButton"].map((id) => document.getElementById(id));
+    if (field) field.value = assignmentId;
+    form?.setAttribute("action", home);
+    if (button && turkGetParam("assignmentId") === "ASSIGNMENT_ID_NOT_AVAILABLE") button.disabled = true;
+  };
+})();
