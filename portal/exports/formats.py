@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from portal.exports.csv_file import csv_line
 from portal.exports.records import records
+from portal.exports.results_file import results_table
 from portal.exports.selection import Selection
 from portal.exports.tables import table
 from portal.exports.workbook import workbook
@@ -39,6 +40,10 @@ def as_jsonl(selection: Selection) -> Iterator[bytes]:
     return _in_blocks(map(json_line, records(selection)))
 
 
+def as_results_file(selection: Selection) -> Iterator[bytes]:
+    return _in_blocks(map(csv_line, results_table(selection)))
+
+
 def as_xlsx(selection: Selection) -> Iterator[bytes]:
     return workbook(table(selection))
 
@@ -48,6 +53,8 @@ FORMATS = {
     "csv": Format("CSV", "csv", "text/csv", as_csv, mark=codecs.BOM_UTF8),
     "xlsx": Format("Excel", "xlsx", _XLSX, as_xlsx, is_text=False, most_downloaded_rows=250_000),
     "jsonl": Format("JSON Lines", "jsonl", "application/x-ndjson", as_jsonl),
+    # With a mark, a script would find no column named HITId.
+    "mturk": Format("Mechanical Turk results", "csv", "text/csv", as_results_file),
 }
 
 

@@ -56,6 +56,18 @@ def agreed(comparison: Comparison) -> Record:
     }
 
 
+def assignment_rows(task: Source, selection: Selection, query: sa.Select[Any]) -> Iterator[sa.Row[Any]]:
+    """The chosen assignments' rows of a query, which must select `submitted_at`."""
+    query = query.where(Assignment.task_id == task.id, Assignment.status.in_(selection.statuses))
+    query = query.order_by(Assignment.hit_id, Assignment.id)
+    for hit_ids in _batches(task):
+        rows = db.session.execute(query.where(Assignment.hit_id.between(hit_ids[0], hit_ids[-1]))).all()
+        # A slow download must not keep a transaction open.
+        db.session.commit()
+        # Not in the query, where it would tempt the planner to read the whole period for each batch.
+        yield from (row for row in rows if selection.covers(row.submitted_at))
+
+
 def _assignments(task: Source, selection: Selection) -> Iterator[Record]:
     query = (
         sa.select(
@@ -65,30 +77,23 @@ def _assignments(task: Source, selection: Selection) -> Iterator[Record]:
         )
         .join(Assignment.worker)
         .join(HitInput, HitInput.hit_id == Assignment.hit_id)
-        .where(Assignment.task_id == task.id, Assignment.status.in_(selection.statuses))
-        .order_by(Assignment.hit_id, Assignment.id)
     )
-    for hit_ids in _batches(task):
-        rows = db.session.execute(query.where(Assignment.hit_id.between(hit_ids[0], hit_ids[-1]))).all()
-        # A slow download must not keep a transaction open.
-        db.session.commit()
-        for hit_id, number, status, accepted, submitted, reviewed, feedback, answer, worker, cells in rows:
-            # Not in the query, where it would tempt the planner to read the whole period for each batch.
-            if selection.covers(submitted):
-                yield {
-                    "hit_id": hit_id,
-                    "task_id": task.id,
-                    "assignment_id": number,
-                    "worker": worker,
-                    "status": status.value,
-                    "accepted_at": _time(accepted),
-                    "submitted_at": _time(submitted),
-                    "work_seconds": round((submitted - accepted).total_seconds()),
-                    "reviewed_at": _time(reviewed),
-                    "feedback": feedback,
-                    **_origin(task, cells),
-                    "answer": answer,
-                }
+    for row in assignment_rows(task, selection, query):
+        hit_id, number, status, accepted, submitted, reviewed, feedback, answer, worker, cells = row
+        yield {
+            "hit_id": hit_id,
+            "task_id": task.id,
+            "assignment_id": number,
+            "worker": worker,
+            "status": status.value,
+            "accepted_at": _time(accepted),
+            "submitted_at": _time(submitted),
+            "work_seconds": round((submitted - accepted).total_seconds()),
+            "reviewed_at": _time(reviewed),
+            "feedback": feedback,
+            **_origin(task, cells),
+            "answer": answer,
+        }
 
 
 def _hits(task: Source, selection: Selection) -> Iterator[Record]:

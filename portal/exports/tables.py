@@ -3,12 +3,12 @@
 import json
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from portal.agreement.votes import Value
 from portal.campaigns.columns import column_key
 from portal.exports.records import DETAILS, Record, records
-from portal.exports.selection import Selection
+from portal.exports.selection import Selection, Source
 
 # What people typed is always text. Only our own figures are numbers.
 Cell = str | int | float | None
@@ -16,22 +16,33 @@ Cell = str | int | float | None
 
 def table(selection: Selection) -> Iterator[list[Cell]]:
     """The header, then the rows."""
-    details = DETAILS[selection.per]
+    return laid_out(selection.tasks, DETAILS[selection.per], records(selection))
+
+
+def laid_out(
+    tasks: Sequence[Source],
+    details: Sequence[str],
+    entries: Iterable[Record],
+    *,
+    fields_by_name: bool = False,
+) -> Iterator[list[Cell]]:
     # Files that spell a column differently fill the same placeholder, and so share a column here.
     columns: dict[str, str] = {}
-    for task in selection.tasks:
+    for task in tasks:
         for name in task.columns:
             columns.setdefault(column_key(name), name)
-    spellings = {task.id: {column_key(name): name for name in task.columns} for task in selection.tasks}
+    spellings = {task.id: {column_key(name): name for name in task.columns} for task in tasks}
     fields: dict[str, None] = {}
     voted_in: dict[int, set[str]] = defaultdict(set)
     # The header names every field of every answer, so the records wait in a file until all are seen.
     with tempfile.TemporaryFile("w+", encoding="ascii") as spool:
-        for record in records(selection):
+        for record in entries:
             fields.update(dict.fromkeys(record["answer"]))
             voted_in[record["task_id"]].update(record.get("shares", ()))
             spool.write(f"{json.dumps(record)}\n")
         spool.seek(0)
+        if fields_by_name:
+            fields = dict.fromkeys(sorted(fields))
         voted = set().union(*voted_in.values())
         header: list[Cell] = [*details, *(f"Input.{name}" for name in columns.values())]
         for field in fields:

@@ -92,7 +92,7 @@ def _approve_some(task_id: int, up_to: datetime, asked_for: bool) -> int:
     oldest = _waiting(task_id, up_to).order_by(Assignment.submitted_at, Assignment.id)
     rows = decisions.locked(Assignment.id.in_(db.session.scalars(oldest.limit(BATCH)).all()))
     approver_id = db.session.scalar(sa.select(ManualTask.approver_id).filter_by(id=task_id))
-    decisions.store(task_id, rows, Status.APPROVED, "", approver_id if asked_for else None)
+    decisions.store(task_id, rows, Status.APPROVED, {}, approver_id if asked_for else None)
     if asked_for and len(rows) < BATCH:
         change(sa.update(ManualTask).filter_by(id=task_id, approve_up_to=up_to).values(approve_up_to=None))
     commit_and_give_way(began)

@@ -3,7 +3,7 @@
 A review leaves a HIT's slots as they are, so it locks no HIT: only the Manual Task, assignments, and tallies.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
@@ -22,22 +22,28 @@ MAX_AT_ONCE = 10_000
 
 # Assignments by id, each with the revision of its answer that the reviewer saw, or None for whichever it has.
 Seen = Mapping[int, int | None]
+# One text for all, or each assignment's own.
+Feedback = str | Mapping[int, str]
 
 
-def approve(task: ManualTask, seen: Seen, feedback: str = "") -> list[int]:
+def approve(task: ManualTask, seen: Seen, feedback: Feedback = "") -> list[int]:
     """Approve all of these answers or none. Gives the ids of those that were not approved already."""
     return _decide(task, seen, Status.APPROVED, (Status.SUBMITTED,), feedback)
 
 
-def reject(task: ManualTask, seen: Seen, feedback: str) -> list[int]:
-    if not feedback.strip():
+def reject(task: ManualTask, seen: Seen, feedback: Feedback) -> list[int]:
+    if not all(text.strip() for text in ([feedback] if isinstance(feedback, str) else feedback.values())):
         raise Refused("Tell the worker why the answer is rejected.", "feedback")
     return _decide(task, seen, Status.REJECTED, (Status.SUBMITTED,), feedback)
 
 
-def undo_rejection(task: ManualTask, seen: Seen, feedback: str = "") -> list[int]:
+def undo_rejection(task: ManualTask, seen: Seen, feedback: Feedback = "") -> list[int]:
     """Approve answers that were rejected. The reason for the rejection stays only in the audit log."""
     return _decide(task, seen, Status.APPROVED, (Status.REJECTED,), feedback)
+
+
+def clean_feedback(text: str) -> str:
+    return clean_description(clean_code(text), "feedback")
 
 
 def task_of(assignment_ids: Collection[int]) -> ManualTask:
@@ -63,15 +69,19 @@ def locked(*which: sa.ColumnElement[bool]) -> Sequence[sa.Row[Any]]:
 
 
 def store(
-    task_id: int, rows: Sequence[sa.Row[Any]], status: Status, feedback: str, reviewer_id: int | None
+    task_id: int,
+    rows: Sequence[sa.Row[Any]],
+    status: Status,
+    feedback: Mapping[int, str],
+    reviewer_id: int | None,
 ) -> None:
     """Decide on rows from `locked`."""
-    these = sa.update(Assignment).where(Assignment.id.in_([row.id for row in rows]))
-    moment = now()
-    decided = these.values(
-        status=status, feedback=feedback or None, reviewer_id=reviewer_id, reviewed_at=moment
-    )
-    db.session.connection().execute(decided)
+    moment, alike = now(), defaultdict(list)
+    for row in rows:
+        alike[feedback.get(row.id) or None].append(row.id)
+    decided = sa.update(Assignment).values(status=status, reviewer_id=reviewer_id, reviewed_at=moment)
+    for text, ids in alike.items():
+        db.session.connection().execute(decided.where(Assignment.id.in_(ids)).values(feedback=text))
     for (worker_id, old), count in sorted(Counter((row.worker_id, row.status) for row in rows).items()):
         tallies.count(task_id, worker_id, old, status, count)
     if status is Status.APPROVED:
@@ -80,9 +90,12 @@ def store(
 
 
 def _decide(
-    task: ManualTask, seen: Seen, status: Status, follows: Collection[Status], feedback: str
+    task: ManualTask, seen: Seen, status: Status, follows: Collection[Status], given: Feedback
 ) -> list[int]:
-    feedback = clean_description(clean_code(feedback), "feedback")
+    if isinstance(given, str):
+        feedback = dict.fromkeys(seen, clean_feedback(given))
+    else:
+        feedback = {one: clean_feedback(given[one]) for one in seen}
     task_id = task.id
     lock_row(ManualTask, task_id)
     found = {row.id: row for row in locked(Assignment.id.in_(_few(seen))) if row.task_id == task_id}
@@ -96,12 +109,18 @@ def _decide(
         raise
     rows = [row for row in found.values() if row.status is not status]
     store(task_id, rows, status, feedback, audit.actor().user_id)
-    outcome = f"{status.title()}: {feedback}" if feedback else status.title()
+    outcomes = {
+        one: f"{status.title()}: {text}" if text else status.title() for one, text in feedback.items()
+    }
     audit.record_many(
         Topic.REVIEW,
         (
             audit.Change(
-                row.id, f"{row.worker}'s answer to HIT {row.hit_id}", "review", row.status.title(), outcome
+                row.id,
+                f"{row.worker}'s answer to HIT {row.hit_id}",
+                "review",
+                row.status.title(),
+                outcomes[row.id],
             )
             for row in rows
         ),

@@ -17,13 +17,13 @@ from portal.campaigns.input_file import limits
 from portal.campaigns.input_file.header import Header, Lines, find_header
 from portal.campaigns.input_file.json_rows import STARTS_AS_JSON, read_json
 from portal.campaigns.input_file.limits import MAX_FILE_BYTES
-from portal.campaigns.input_file.rows import InputFile, Row, SheetNeeded, refused
+from portal.campaigns.input_file.rows import STRICT, InputFile, Leeway, Row, SheetNeeded, refused
 from portal.campaigns.input_file.table import read_table
 from portal.campaigns.input_file.text import ENCODINGS, BadQuote, open_text, read_lines
 from portal.campaigns.streams import size_of, window
 from portal.errors import Refused
 
-__all__ = ["ENCODINGS", "MAX_FILE_BYTES", "InputFile", "Row", "SheetNeeded", "read_input"]
+__all__ = ["ENCODINGS", "MAX_FILE_BYTES", "InputFile", "Leeway", "Row", "SheetNeeded", "read_input"]
 
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _OTHER_FORMATS = {
@@ -43,6 +43,7 @@ def read_input(
     expected: Collection[str] = (),
     sheet: str | None = None,
     pasted: bool = False,
+    leeway: Leeway = STRICT,
 ) -> InputFile:
     """Check a whole file in flat memory, or raise `Refused`. The stream must be seekable, and stays open.
 
@@ -54,7 +55,7 @@ def read_input(
     if archives.is_zip(stream) or start.startswith(_OLD_OFFICE):
         from portal.campaigns.input_file.workbook import read_workbook
 
-        return read_workbook(stream, sheet, expected)
+        return read_workbook(stream, sheet, expected, leeway)
     for signature, kind in _OTHER_FORMATS.items():
         if re.match(signature, start):
             raise refused(
@@ -64,7 +65,7 @@ def read_input(
         raise refused(f"The file is not a workbook, so it has no sheet “{sheet}”.")
     if _is_json(stream, encoding):
         return read_json(stream, encoding, expected)
-    return _read_text(partial(read_lines, stream, encoding), expected, pasted)
+    return _read_text(partial(read_lines, stream, encoding), expected, pasted, leeway)
 
 
 def _is_json(stream: BinaryIO, encoding: str) -> bool:
@@ -74,15 +75,15 @@ def _is_json(stream: BinaryIO, encoding: str) -> bool:
         return False
 
 
-def _read_text(lines: Lines, expected: Collection[str], pasted: bool) -> InputFile:
+def _read_text(lines: Lines, expected: Collection[str], pasted: bool, leeway: Leeway) -> InputFile:
     header = find_header(lines, expected, as_clipboard=pasted)
     try:
-        return _below(header, lines)
+        return _below(header, lines, leeway)
     except BadQuote as problem:
         # Many programs write TSV with no quoting at all, and a cell may well begin with a quote.
         if header.splitter.separator == "\t":
             with suppress(Refused):
-                file = _below(find_header(lines, expected, as_clipboard=True), lines)
+                file = _below(find_header(lines, expected, as_clipboard=True), lines, leeway)
                 note = (
                     f"{str(problem).partition('. ')[0]}. So the file's quotes were kept as part of its cells."
                 )
@@ -90,8 +91,8 @@ def _read_text(lines: Lines, expected: Collection[str], pasted: bool) -> InputFi
         raise
 
 
-def _below(header: Header, lines: Lines) -> InputFile:
+def _below(header: Header, lines: Lines, leeway: Leeway) -> InputFile:
     def rows() -> Iterator[Row]:
         return islice(header.splitter.rows(islice(lines(), header.row.line - 1, None)), 1, None)
 
-    return read_table(header, rows)
+    return read_table(header, rows, leeway)

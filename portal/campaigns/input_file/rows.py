@@ -36,6 +36,18 @@ class InputFile:
         return self._read_rows()
 
 
+@dataclass(frozen=True)
+class Leeway:
+    """For a file that is not run, and of which only a few columns are read."""
+
+    # How many of its last cells a row may lack.
+    short_by: int = 0
+    repeated_names: bool = False
+
+
+STRICT = Leeway()
+
+
 def refused(message: str) -> Refused:
     return Refused(message, field="file")
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from portal.campaigns.columns import column_key
 from portal.campaigns.input_file import limits
 from portal.campaigns.input_file.header import Header
-from portal.campaigns.input_file.rows import InputFile, Row, Sightings, refused
+from portal.campaigns.input_file.rows import InputFile, Leeway, Row, Sightings, refused
 from portal.errors import Refused
 
 _LINE_BREAK = re.compile(r"\r\n?|\n")
@@ -16,14 +16,16 @@ _DASHES = re.compile(r"\s*:?-{3,}:?\s*")
 _NUMBER = re.compile(r"\s*[-+]?\d[\d.,\s]*")
 
 
-def read_table(header: Header, below: Callable[[], Iterator[Row]], unit: str = "line") -> InputFile:
+def read_table(
+    header: Header, below: Callable[[], Iterator[Row]], leeway: Leeway, unit: str = "line"
+) -> InputFile:
     """`below` reads the rows under the header afresh. `unit` is "line" in text and "row" in a sheet."""
-    table = _Table(header, below, unit)
+    table = _Table(header, below, leeway, unit)
     row_count = table.check()
     columns = table.columns()
 
     def read_rows() -> Iterator[Row]:
-        rows = _Table(header, below, unit).rows()
+        rows = _Table(header, below, leeway, unit).rows()
         places = list(columns)
         whole = len(places) if places[-1] == len(places) - 1 else None
         for row in rows:
@@ -38,9 +40,10 @@ def read_table(header: Header, below: Callable[[], Iterator[Row]], unit: str = "
 class _Table:
     """One reading of the rows below a header, and what was noticed on the way."""
 
-    def __init__(self, header: Header, below: Callable[[], Iterator[Row]], unit: str) -> None:
+    def __init__(self, header: Header, below: Callable[[], Iterator[Row]], leeway: Leeway, unit: str) -> None:
         self._header = header
         self._below = below
+        self._leeway = leeway
         self._unit = unit
         self._names = [cell.strip() for cell in header.row.cells]
         self._keys = [column_key(name) for name in self._names if name]
@@ -74,7 +77,8 @@ class _Table:
 
     def check(self) -> int:
         """Refuse the file at its first fault, or count its rows."""
-        self._check_names()
+        if not self._leeway.repeated_names:
+            self._check_names()
         width = len(self._names)
         nameless = [place for place, name in enumerate(self._names) if not name]
         count = 0
@@ -118,7 +122,7 @@ class _Table:
 
     def _check_width(self, row: Row, first: Row) -> None:
         width = len(self._names)
-        if any(self._names[len(row.cells) :]):
+        if any(self._names[len(row.cells) + self._leeway.short_by :]):
             raise self._wrong_width(
                 row, "Add a separator for each empty cell, and put quotes around a cell with a line break."
             )

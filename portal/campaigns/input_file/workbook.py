@@ -11,7 +11,7 @@ from portal.campaigns.columns import column_key
 from portal.campaigns.input_file import limits
 from portal.campaigns.input_file.header import find_header_among
 from portal.campaigns.input_file.ods import Ods
-from portal.campaigns.input_file.rows import InputFile, Row, SheetNeeded, Sightings, Spool, refused
+from portal.campaigns.input_file.rows import InputFile, Leeway, Row, SheetNeeded, Sightings, Spool, refused
 from portal.campaigns.input_file.sheets import Sheet, address, column_letters
 from portal.campaigns.input_file.table import read_table
 from portal.campaigns.input_file.xlsx import Xlsx, related
@@ -24,7 +24,9 @@ class _Workbook(Protocol):
         """A sheet's rows can be read until the next sheet is asked for."""
 
 
-def read_workbook(stream: BinaryIO, wanted: str | None, expected: Collection[str]) -> InputFile:
+def read_workbook(
+    stream: BinaryIO, wanted: str | None, expected: Collection[str], leeway: Leeway
+) -> InputFile:
     spool = Spool("row")
     try:
         book = _open_archive(stream) if archives.is_zip(stream) else _open_xls(stream)
@@ -42,7 +44,7 @@ def read_workbook(stream: BinaryIO, wanted: str | None, expected: Collection[str
     if header is None:
         raise refused(f"The sheet “{name}” is empty: row 1 should name the columns.")
     file = read_table(
-        header, lambda: (row for row in _unmerged(spool, sheet) if row.line > header.row.line), "row"
+        header, lambda: (row for row in _unmerged(spool, sheet) if row.line > header.row.line), leeway, "row"
     )
     return replace(file, notes=[*notes, *file.notes, *_notes(sheet, header.row)])
 

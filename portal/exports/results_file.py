@@ -1,0 +1,144 @@
+"""Mechanical Turk's results file, with its columns and its ways of writing a value."""
+
+import functools
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import sqlalchemy as sa
+
+from portal import money
+from portal.campaigns.single_hits import ANNOTATION
+from portal.errors import Refused
+from portal.exports.records import Record, assignment_rows
+from portal.exports.selection import Per, Selection, Source
+from portal.exports.tables import Cell, laid_out
+from portal.models import (
+    REVIEWED,
+    ApiHitType,
+    Assignment,
+    Hit,
+    HitInput,
+    ManualTask,
+    SingleHit,
+    Status,
+    db,
+    has_status,
+    now,
+)
+from portal.turk_ids import Id, assignment_id
+
+COLUMNS = (
+    *("HITId", "HITTypeId", "Title", "Description", "Keywords", "Reward", "CreationTime", "MaxAssignments"),
+    *("RequesterAnnotation", "AssignmentDurationInSeconds", "AutoApprovalDelayInSeconds", "Expiration"),
+    *("NumberOfSimilarHITs", "LifetimeInSeconds", "AssignmentId", "WorkerId", "AssignmentStatus"),
+    *("AcceptTime", "SubmitTime", "AutoApprovalTime", "ApprovalTime", "RejectionTime", "RequesterFeedback"),
+    *("WorkTimeInSeconds", "LifetimeApprovalRate", "Last30DaysApprovalRate", "Last7DaysApprovalRate"),
+)
+# Scripts parse "PST" and "PDT" by name.
+_ZONE = "America/Los_Angeles"
+
+_ROWS = (
+    sa.select(
+        *(Assignment.id, Assignment.hit_id, Assignment.worker_id, Assignment.token, Assignment.status),
+        *(Assignment.created_at, Assignment.submitted_at, Assignment.reviewed_at, Assignment.feedback),
+        *(Assignment.answer, HitInput.cells, Hit.extra_assignments, Hit.expires_at),
+        *(SingleHit.created_at.label("posted_at"), SingleHit.lifetime, SingleHit.annotation),
+    )
+    .join(Assignment.hit)
+    .join(Hit.input)
+    .outerjoin(Hit.single)
+)
+
+
+def results_table(selection: Selection) -> Iterator[list[Cell]]:
+    if selection.per is Per.HIT:
+        raise Refused("Mechanical Turk's results file has a row for each assignment.", "per")
+    if Status.LATE in selection.statuses:
+        raise Refused("Mechanical Turk's results file has no status for late answers.", "status")
+    rates = functools.cache(_approval_rates)
+    tasks = [_without_annotation(task) for task in selection.tasks]
+    entries = (record for task in selection.tasks for record in _records(task, selection, rates))
+    rows = laid_out(tasks, COLUMNS, entries, fields_by_name=True)
+    yield [*next(rows), "Approve", "Reject"]
+    yield from ([*row, "", ""] for row in rows)
+
+
+def _without_annotation(source: Source) -> Source:
+    """For a single HIT it is a column, so that rules can read it. Here it has a place of its own."""
+    if not db.session.get_one(ManualTask, source.id).is_standing:
+        return source
+    return replace(source, columns=[name for name in source.columns if name != ANNOTATION])
+
+
+def _records(source: Source, selection: Selection, rates: Callable[[int], Record]) -> Iterator[Record]:
+    task = db.session.get_one(ManualTask, source.id)
+    shared, wanted, delay = _of_task(task), task.max_assignments, task.campaign.auto_approve_after
+    for row in assignment_rows(source, selection, _ROWS):
+        record = shared | rates(row.worker_id)
+        if row.posted_at:
+            record["CreationTime"], record["Expiration"] = _time(row.posted_at), _time(row.expires_at)
+            record["LifetimeInSeconds"], record["RequesterAnnotation"] = row.lifetime, row.annotation
+        yield record | {
+            "HITId": Id.HIT.of(row.hit_id),
+            "MaxAssignments": wanted + row.extra_assignments,
+            "AssignmentId": assignment_id(row.token, row.id),
+            "WorkerId": Id.WORKER.of(row.worker_id),
+            "AssignmentStatus": row.status.title(),
+            "AcceptTime": _time(row.created_at),
+            "SubmitTime": _time(row.submitted_at),
+            "AutoApprovalTime": None if delay is None else _time(row.submitted_at + timedelta(seconds=delay)),
+            "ApprovalTime": _time(row.reviewed_at if row.status is Status.APPROVED else None),
+            "RejectionTime": _time(row.reviewed_at if row.status is Status.REJECTED else None),
+            "RequesterFeedback": row.feedback,
+            "WorkTimeInSeconds": round((row.submitted_at - row.created_at).total_seconds()),
+            "input": dict(zip(source.columns, row.cells, strict=False)),
+            "answer": row.answer,
+        }
+
+
+def _of_task(task: ManualTask) -> Record:
+    campaign, made = task.campaign, db.session.get(ApiHitType, task.hit_type_id)
+    lifetime = task.expires_at - task.posted_at if task.expires_at and task.posted_at else None
+    return {
+        "task_id": task.id,
+        "HITTypeId": Id.HIT_TYPE.of(task.hit_type_id),
+        "Title": campaign.title,
+        "Description": campaign.description,
+        "Keywords": made.keywords if made else "",
+        "Reward": f"${money.amount(task.reward)}",
+        "CreationTime": _time(task.posted_at),
+        "RequesterAnnotation": f"BatchId:{task.id};",
+        "AssignmentDurationInSeconds": task.time_allotted,
+        "AutoApprovalDelayInSeconds": campaign.auto_approve_after,
+        "Expiration": _time(task.expires_at),
+        "NumberOfSimilarHITs": None,
+        "LifetimeInSeconds": round(lifetime.total_seconds()) if lifetime else None,
+    }
+
+
+def _approval_rates(worker_id: int) -> Record:
+    """Of their reviewed answers on the whole site, by when those were submitted."""
+    periods = {
+        "LifetimeApprovalRate": sa.true(),
+        "Last30DaysApprovalRate": Assignment.submitted_at > now() - timedelta(days=30),
+        "Last7DaysApprovalRate": Assignment.submitted_at > now() - timedelta(days=7),
+    }
+    counts = sa.select(Assignment.status, *(sa.func.count().filter(within) for within in periods.values()))
+    theirs = counts.where(Assignment.worker_id == worker_id, has_status(*REVIEWED))
+    approved: Counter[str] = Counter()
+    reviewed: Counter[str] = Counter()
+    for status, *numbers in db.session.execute(theirs.group_by(Assignment.status)).all():
+        by_period = dict(zip(periods, numbers, strict=True))
+        reviewed.update(by_period)
+        approved.update(by_period if status is Status.APPROVED else {})
+    return {
+        name: f"{100 * approved[name] // max(reviewed[name], 1)}% ({approved[name]}/{reviewed[name]})"
+        for name in periods
+    }
+
+
+def _time(moment: datetime | None) -> str | None:
+    return moment.astimezone(ZoneInfo(_ZONE)).strftime("%a %b %d %H:%M:%S %Z %Y") if moment else None

@@ -1,0 +1,81 @@
+"""Reading what a reviewer has written under Approve and Reject in Mechanical Turk's results file."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from portal.campaigns.columns import column_key
+from portal.campaigns.input_file import InputFile, Leeway, read_input
+from portal.errors import Refused
+from portal.models import Status
+from portal.names import printable
+from portal.review.decisions import clean_feedback
+
+_NEEDED = ("AssignmentId", "Approve", "Reject")
+_READ = (*_NEEDED, "HITId", "WorkerId", "AssignmentStatus", "RequesterFeedback")
+# An answer's fields may differ only in case, and a script may leave out the two cells that were empty.
+_LEEWAY = Leeway(short_by=2, repeated_names=True)
+_YES = {"x", "\N{MULTIPLICATION SIGN}", "✓", "✔", "yes", "y", "true", "1", "1.0"}
+# R writes NA into an empty column, and pandas nan.
+_NOTHING = {"", "na", "n/a", "#n/a", "<na>", "nan", "none", "null", "no", "n", "false", "0", "0.0", "-"}
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A row in which something is written. The other cells are empty if the file lacks their columns."""
+
+    line: int
+    assignment_id: str
+    approve: str
+    reject: str
+    hit_id: str
+    worker_id: str
+    status: str
+    requester_feedback: str
+    answer: dict[str, str]
+
+    def decision(self) -> tuple[Status, str]:
+        """With its feedback."""
+        if self.approve and self.reject:
+            raise Refused(
+                "both Approve and Reject are filled in. Feedback on an approval goes under RequesterFeedback."
+            )
+        if self.approve and self.approve.casefold() not in (*_YES, "approve", "approved"):
+            raise Refused(f"Approve holds “{printable(self.approve[:60])}”. Put an x there, or nothing.")
+        is_reason = self.reject and not self.is_bare
+        feedback = self.reject if is_reason else self.requester_feedback or self.reject
+        return Status.APPROVED if self.approve else Status.REJECTED, clean_feedback(feedback)
+
+    @property
+    def is_bare(self) -> bool:
+        """Reject holds a mark, and no reason."""
+        return self.reject.casefold() in _YES
+
+
+def open_file(stream: BinaryIO, encoding: str, sheet: str | None) -> InputFile:
+    file = read_input(stream, encoding=encoding, sheet=sheet, expected=_NEEDED, leeway=_LEEWAY)
+    keys = [column_key(name) for name in file.columns]
+    lacking = [name for name in _NEEDED if column_key(name) not in keys]
+    if "AssignmentId" in lacking or len(lacking) > 1:
+        raise Refused(
+            f"The file has no column {' or '.join(lacking)}. Export the answers as Mechanical Turk results, "
+            "and fill in that file.",
+            "file",
+        )
+    if twice := [name for name in _READ if keys.count(column_key(name)) > 1]:
+        raise Refused(f"The file has more than one column named {twice[0]}. Remove all but one.", "file")
+    return file
+
+
+def marks_in(file: InputFile) -> Iterator[Mark]:
+    places = {column_key(name): place for place, name in enumerate(file.columns)}
+    read = [places.get(column_key(name)) for name in _READ]
+    fields = {name[7:]: place for place, name in enumerate(file.columns) if name.startswith("Answer.")}
+    for line, cells in file.rows():
+        given, *rest = ("" if place is None else cells[place].strip() for place in read)
+        approve, reject, *others = ("" if cell.casefold() in _NOTHING else cell for cell in rest)
+        if approve or reject:
+            hit_id, worker_id, status, feedback = others
+            answer = {name: cells[place] for name, place in fields.items()}
+            ids = (hit_id.upper(), worker_id.upper(), status.upper())
+            yield Mark(line, given.upper(), approve, reject, *ids, feedback, answer)

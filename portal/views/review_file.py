@@ -1,0 +1,96 @@
+"""Reviewing by uploading a results file. Between the two steps the plan is in the page, and nowhere else."""
+
+from datetime import timedelta
+
+import sqlalchemy as sa
+from flask import Blueprint, current_app, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_wtf import FlaskForm
+from flask_wtf.file import FileField, FileRequired
+from itsdangerous import BadData, URLSafeTimedSerializer
+from sqlalchemy.orm import joinedload
+from wtforms import SelectField
+
+from portal.campaigns.input_file import ENCODINGS
+from portal.errors import Refused
+from portal.models import Assignment, ManualTask, Role, db
+from portal.review import by_file
+from portal.review.by_file import Act, BadRows, Plan, Step
+from portal.views.access import Audience
+from portal.views.formatting import counted
+from portal.views.forms import reporting, status_of
+from portal.views.review import posted_task
+
+blueprint = Blueprint("review_file", __name__, url_prefix="/tasks/<id:task_id>/review/file")
+
+MAX_BYTES = 200_000_000
+PLAN_LASTS = timedelta(days=1)
+_SHOWN = 50
+
+_for_managers = Audience(Role.MANAGER, max_bytes=MAX_BYTES)
+
+
+class FileForm(FlaskForm):
+    file = FileField(
+        "Results file",
+        [FileRequired("Choose a file.")],
+        description="CSV, or the workbook that a spreadsheet has saved it as.",
+    )
+    encoding = SelectField("Encoding", choices=list(ENCODINGS.items()), default=next(iter(ENCODINGS)))
+
+
+@blueprint.url_value_preprocessor
+def _set_form_limit(_endpoint: str | None, _values: object) -> None:
+    request.max_form_memory_size = MAX_BYTES
+
+
+@blueprint.route("", methods=["GET", "POST"])
+@_for_managers
+def upload(task_id: int) -> ResponseReturnValue:
+    task, form, problems = posted_task(task_id), FileForm(), []
+    if form.validate_on_submit():
+        with reporting(form):
+            try:
+                return _preview(task, by_file.plan(form.file.data.stream, encoding=form.encoding.data))
+            except BadRows as refusal:
+                problems = refusal.problems
+    return render_template("review/file.html", task=task, form=form, problems=problems), status_of(form)
+
+
+@blueprint.post("/apply")
+@_for_managers
+def apply(task_id: int) -> ResponseReturnValue:
+    posted_task(task_id)
+    with reporting():
+        done = by_file.carry_out(_steps(request.form.get("plan", "")))
+        approved, rejected = done[Act.APPROVE] + done[Act.UNDO], done[Act.REJECT]
+        told = f"Approved {counted(approved, 'answer')} and rejected {rejected:,}."
+        flash(told if done.total() else "Those answers have these decisions already.", "success")
+        return redirect(url_for("review.index", task_id=task_id))
+    return redirect(url_for(".upload", task_id=task_id))
+
+
+def _preview(task: ManualTask, plan: Plan) -> str:
+    # Approvals are most of a file, and the least in need of a second look.
+    shown = sorted(plan.steps, key=lambda step: step.act is Act.APPROVE)[:_SHOWN]
+    query = sa.select(Assignment).where(Assignment.id.in_([step.assignment_id for step in shown]))
+    answers = {one.id: one for one in db.session.scalars(query.options(joinedload(Assignment.worker)))}
+    return render_template(
+        "review/plan.html",
+        task=task,
+        plan=plan,
+        shown=[(step, answers[step.assignment_id]) for step in shown],
+        signed=_serializer().dumps(plan.steps),
+    )
+
+
+def _steps(signed: str) -> list[Step]:
+    try:
+        rows = _serializer().loads(signed, max_age=int(PLAN_LASTS.total_seconds()))
+    except BadData:
+        raise Refused("Nothing was changed: that preview is too old. Upload the file again.") from None
+    return [step._replace(act=Act(step.act)) for step in map(Step._make, rows)]
+
+
+def _serializer() -> URLSafeTimedSerializer:
+    return URLSafeTimedSerializer(current_app.config["SECRET_KEY"], salt="review file")
