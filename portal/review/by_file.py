@@ -120,10 +120,7 @@ class _Planner:
             except Refused as problem:
                 self.problem_count += 1
                 if len(self.problems) < MAX_PROBLEMS:
-                    cause = str(problem)
-                    self.problems.append(
-                        f"{self.plan.unit.title()} {mark.line}: {cause[0].lower()}{cause[1:]}"
-                    )
+                    self.problems.append(f"{self.plan.unit.title()} {mark.line}: {problem}")
         if len(self.plan.steps) > MAX_DECISIONS:
             raise Refused(f"A file can make at most {MAX_DECISIONS:,} decisions. Split it.", "file")
 
@@ -140,11 +137,11 @@ class _Planner:
         status, feedback = decision = mark.decision()
         if stored is None:
             given = printable(mark.assignment_id[:64])
-            raise Refused(f"this site has no answer with the AssignmentId “{given}”.")
+            raise Refused(f"This site has no answer with the AssignmentId “{given}”.")
         _check_ids(mark, stored)
         line, earlier = self._earlier.setdefault(stored.id, (mark.line, decision))
         if earlier != decision:
-            raise Refused(f"the same assignment has another decision on {self.plan.unit} {line}.")
+            raise Refused(f"The same assignment has another decision on {self.plan.unit} {line}.")
         if line != mark.line or stored.status is status:
             self.plan.decided += 1
             return
@@ -180,7 +177,7 @@ def _check_ids(mark: Mark, stored: sa.Row[Any]) -> None:
     ):
         if given and kind.number_in(given) != number:
             raise Refused(
-                f"its {column} is “{printable(given[:64])}”, but its assignment's is {kind.of(number)}. "
+                f"Its {column} is “{printable(given[:64])}”, but its assignment's is {kind.of(number)}. "
                 "A column may have been sorted without the others."
             )
 
@@ -189,10 +186,10 @@ def _act(mark: Mark, old: Status, new: Status) -> Act:
     if old is Status.SUBMITTED:
         return Act.APPROVE if new is Status.APPROVED else Act.REJECT
     if old is Status.APPROVED:
-        raise Refused("the answer has been approved, and an approval is final. Empty its Reject cell.")
+        raise Refused("The answer has been approved, and an approval is final. Empty its Reject cell.")
     if mark.status != Status.REJECTED:
         raise Refused(
-            "the answer has been rejected, which the file does not show. To approve it after all, put "
+            "The answer has been rejected, which the file does not show. To approve it after all, put "
             "Rejected under AssignmentStatus. Otherwise empty its Approve cell."
         )
     return Act.UNDO

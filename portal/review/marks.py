@@ -17,7 +17,8 @@ _READ = (*_NEEDED, "HITId", "WorkerId", "AssignmentStatus", "RequesterFeedback")
 _LEEWAY = Leeway(short_by=2, repeated_names=True)
 _YES = {"x", "\N{MULTIPLICATION SIGN}", "✓", "✔", "yes", "y", "true", "1", "1.0"}
 # R writes NA into an empty column, and pandas nan.
-_NOTHING = {"", "na", "n/a", "#n/a", "<na>", "nan", "none", "null", "no", "n", "false", "0", "0.0", "-"}
+_EMPTY = {"na", "n/a", "#n/a", "<na>", "nan", "none", "null"}
+_NO = {"no", "n", "false", "0", "0.0", "-"}
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Mark:
         """With its feedback."""
         if self.approve and self.reject:
             raise Refused(
-                "both Approve and Reject are filled in. Feedback on an approval goes under RequesterFeedback."
+                "Both Approve and Reject are filled in. Feedback on an approval goes under RequesterFeedback."
             )
         if self.approve and self.approve.casefold() not in (*_YES, "approve", "approved"):
             raise Refused(f"Approve holds “{printable(self.approve[:60])}”. Put an x there, or nothing.")
@@ -72,10 +73,14 @@ def marks_in(file: InputFile) -> Iterator[Mark]:
     read = [places.get(column_key(name)) for name in _READ]
     fields = {name[7:]: place for place, name in enumerate(file.columns) if name.startswith("Answer.")}
     for line, cells in file.rows():
-        given, *rest = ("" if place is None else cells[place].strip() for place in read)
-        approve, reject, *others = ("" if cell.casefold() in _NOTHING else cell for cell in rest)
+        texts = ("" if place is None else cells[place].strip() for place in read)
+        given, *marked, hit_id, worker_id, status, feedback = (_unless(_EMPTY, text) for text in texts)
+        approve, reject = (_unless(_NO, text) for text in marked)
         if approve or reject:
-            hit_id, worker_id, status, feedback = others
             answer = {name: cells[place] for name, place in fields.items()}
             ids = (hit_id.upper(), worker_id.upper(), status.upper())
             yield Mark(line, given.upper(), approve, reject, *ids, feedback, answer)
+
+
+def _unless(words: set[str], text: str) -> str:
+    return "" if text.casefold() in words else text

@@ -1,5 +1,6 @@
 import re
 import threading
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -63,7 +64,13 @@ def open_as(site, open_at):
 @pytest.fixture
 def app_url(app):
     """The test's own site, served from threads: far quicker to start than `site`, but with no job runner."""
-    server = make_server("127.0.0.1", 0, app, threaded=True)
+
+    def whole(environ, start_response):
+        # Werkzeug's server leaves a file open if the browser hangs up on it.
+        with closing(app(environ, start_response)) as body:
+            return [b"".join(body)]
+
+    server = make_server("127.0.0.1", 0, whole, threaded=True)
     # Closing then waits for requests under way, which would otherwise meet the next test's data.
     server.daemon_threads = False
     threading.Thread(target=server.serve_forever, args=(0.02,)).start()

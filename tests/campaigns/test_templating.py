@@ -246,6 +246,13 @@ def test_patterns_and_comments_do_not_confuse_the_reading_of_a_script(source, wi
         ("<script>box.innerHTML = '<b>${a}</b>'</script>", "a cell could run"),
         (f"{FIELD}<p x-text=\"'${{a}}'\">", "a framework may run"),
         ('<input name="submit">', "named “submit”"),
+        ("<script>\nif (localStorage.seen) hide()</script>", "Line 2: storage and cookies work, but"),
+        ("<script>indexedDB.open('a')</script>", "IndexedDB"),
+        ("<script>navigator.mediaDevices.getUserMedia({audio: true})</script>", "microphone"),
+        ("<script>url = window.parent.location.href</script>", "the page around its frame"),
+        ('<script src="http://example.org/a.js"></script>', "Use https://"),
+        (f'{FIELD}<link rel=stylesheet href="//s3.amazonaws.com/mturk-public/a.css">', "Mechanical Turk's"),
+        (f'<form action="https://example.org/save">{FIELD}</form>', "do not go to example.org"),
     ],
 )
 def test_the_manager_is_warned_of_what_cannot_work(html, warning):
@@ -253,7 +260,16 @@ def test_the_manager_is_warned_of_what_cannot_work(html, warning):
     assert warning in found
 
 
-@pytest.mark.parametrize("html", [f'<a href="${{a}}">1 < ${{a}}</a>{FIELD}', "<script>build(${a})</script>"])
+@pytest.mark.parametrize(
+    "html",
+    [
+        f'<a href="${{a}}">1 < ${{a}}</a>{FIELD}',
+        "<script>build(${a}, node.parent.location, desktop.document)</script>",
+        '<script src="https://s3.amazonaws.com/mturk-public/externalHIT_v1.js"></script>',
+        f'<form action="https://workersandbox.mturk.com/mturk/externalSubmit">{FIELD}</form>',
+        f'{FIELD}<link rel="canonical" href="http://example.org/">',
+    ],
+)
 def test_a_sound_template_has_no_warnings(html):
     assert template_warnings(html) == []
 

@@ -1,5 +1,7 @@
 import json
 
+from portal.qualifications import qualifications
+from portal.turk_ids import Id
 from tests import make
 
 
@@ -26,7 +28,15 @@ def test_qualifications_are_made_granted_and_revoked(hitline):
         {"username": "cy", "score": 1},
     ]
     assert records(hitline("qualification list")) == [
-        {"name": "German", "description": "B2 or better", "holders": 2, "required_by": []}
+        {
+            "name": "German",
+            "qualification_type_id": Id.QUALIFICATION.of(qualifications.named("German").id),
+            "description": "B2 or better",
+            "keywords": "",
+            "active": True,
+            "holders": 2,
+            "required_by": [],
+        }
     ]
     hitline("qualification delete German")
     assert records(hitline("qualification list")) == []
@@ -60,3 +70,16 @@ def test_blocks_are_made_listed_and_lifted_one_at_a_time(hitline):
     assert "still blocked from “Labels”" in hitline("user unblock ana").stderr
     [left] = records(hitline("user blocks"))
     assert (left["username"], left["campaign"], left["reason"]) == ("ana", "Labels", "Too fast")
+
+
+def test_locales_are_set_by_name_or_worker_id_and_can_be_required(hitline):
+    make.campaign(), make.user("ana")
+    ben = make.user("ben")
+    hitline("user locale germany ana")
+    hitline("user locale us-ca --file -", f"WorkerId\nA{ben.id}\n")
+    assert "is not a locale" in hitline("user locale Narnia ana", ok=False).stderr
+    assert "1 of 2" in hitline("requirement add Labels --locale --one-of US,FR --guards discover").stderr
+    [listed] = records(hitline("requirement list Labels"))
+    assert (listed["locales"], listed["guards"]) == (["US", "FR"], "discover")
+    hitline("user locale none ben")
+    assert "0 of 2" in hitline("requirement add Labels --locale --one-of US").stderr

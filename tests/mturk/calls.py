@@ -32,6 +32,12 @@ def refused(call, /, **params):
     return Refusal(reply["Error"]["Message"], reply["TurkErrorCode"])
 
 
+def pages(mturk, operation, key, **params):
+    """All that boto3's paginator finds, two at a time."""
+    found = mturk.get_paginator(operation).paginate(**params, PaginationConfig={"PageSize": 2})
+    return [one for page in found for one in page[key]]
+
+
 def client(url, key_id, secret, *, region="us-east-1", verify=True, checks_replies=True, **config):
     made = _session().client(
         "mturk",

@@ -31,7 +31,7 @@ def parsed(document):
     return {name.text or "": text.text or "" for name, text in ElementTree.fromstring(document)}
 
 
-def test_an_answer_is_read_rejected_and_approved_after_all(mturk, manager, clock):
+def test_an_answer_is_read_rejected_and_approved_after_all(clock, mturk, manager):
     described = create_hit(mturk, AssignmentDurationInSeconds=600, AutoApprovalDelayInSeconds=3600)
     worker, accepted_at = make.user("worker"), now()
     held = assignments.accept(worker, hit_of(described))

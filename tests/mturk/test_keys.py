@@ -23,7 +23,7 @@ def shown(page):
     return [page.soup.select_one(f"#{name}").get_text() for name in ("key-id", "secret")]
 
 
-def test_a_manager_makes_a_key_sees_its_use_and_revokes_it(manager, server_url, hit_id, clock):
+def test_a_manager_makes_a_key_sees_its_use_and_revokes_it(clock, manager, server_url, hit_id):
     form = manager.get("/account").click("API keys")
     assert "longer than 200" in form.click("Make a key", note="x" * 201).text
     made = form.click("Make a key", note="<b>Nightly</b>")

@@ -12,7 +12,7 @@ from portal.campaigns import api_hit_types, single_hits, tasks, transfers
 from portal.campaigns.api_hit_types import Properties
 from portal.campaigns.single_hits import Content
 from portal.errors import Refused
-from portal.models import Assignment, Hit, Priority, SortState, Status, Stray, db, now
+from portal.models import GIVEN_UP, Assignment, Hit, Priority, SortState, Status, Stray, db, has_status, now
 from portal.models.agreement import HitAgreement
 from portal.operations import invariants
 from portal.review import reopening
@@ -24,6 +24,7 @@ from portal.work.stages import Stage
 from tests import make
 from tests.mturk.scenes import html_question
 from tests.processes import eventually
+from tests.visitor import Visitor
 
 BY_PRIORITY_THEN_NOTE = """// #include INPUT_DATA(RequesterAnnotation)
 int byPriority = Integer.parseInt(second["priority"]) - Integer.parseInt(first["priority"]);
@@ -83,7 +84,7 @@ def test_a_stream_of_hits_does_not_keep_a_long_sort_from_starting(app, monkeypat
     assert db.session.scalars(sa.select(SortState)).one().needs_long
 
 
-def test_a_manager_finds_a_hit_and_steers_it_alone_or_with_the_rest(manager, clock):
+def test_a_manager_finds_a_hit_and_steers_it_alone_or_with_the_rest(clock, manager):
     first, second = post("first"), post("second")
     task = first.task
     assert manager.get("/tasks").click("HITs from the API").url.endswith(f"/tasks/{task.id}")
@@ -178,6 +179,12 @@ def test_whatever_is_done_to_single_hits_the_order_and_the_counts_stay_right(app
             hit.id,
         )
 
+    def is_open_to(worker, hit):
+        given_up = sa.select(Assignment.deadline).filter_by(hit_id=hit.id, worker_id=worker.id)
+        cooled = now() - Availability.of(worker, hit.task.hit_type).cool_down
+        waits = any(end > cooled for end in db.session.scalars(given_up.where(has_status(*GIVEN_UP))))
+        return not (waits or assignments.held(worker, hit))
+
     for _ in range(6):
         add()
     for _ in range(5):
@@ -192,7 +199,7 @@ def test_whatever_is_done_to_single_hits_the_order_and_the_counts_stay_right(app
             on_offer.sort(key=place)
             assert queue.open_ids(kind) == [hit.id for hit in on_offer]
             for worker in workers:
-                theirs = [hit.id for hit in on_offer if not assignments.held(worker, hit)]
+                theirs = [hit.id for hit in on_offer if is_open_to(worker, hit)]
                 bookmarks.advance(availability := Availability.of(worker, kind))
                 assert (lookup.ordered(availability), availability.count()) == (
                     next(iter(theirs), None),
@@ -216,3 +223,19 @@ def test_the_runner_sorts_and_expires_them_and_a_command_steers_one(site):
         eventually(lambda: db.session.scalar(closed) and not db.session.scalar(sa.select(Stray.id).limit(1)))
         assert notes() == ["c", "b"]
         assert db.session.get_one(Hit, last).expires_at.year == 2999
+
+
+def test_a_hits_page_says_what_in_its_question_cannot_work(manager):
+    question = html_question("<crowd-form><p ${a}><input name=label></crowd-form>")
+    hit = single_hits.post(hit_type(), Content(question), lifetime=60)
+    [warning] = manager.get(f"/hits/{hit.id}").soup.select(".alert-warning")
+    assert "<crowd-form>" in warning.get_text()
+    assert not manager.get(f"/campaigns/{hit.task.campaign.id}").soup.select(".alert-warning")
+
+
+def test_an_answer_in_a_query_is_stored_unless_the_address_is_only_checked(app):
+    held = assignments.accept(make.user("worker"), post())
+    address = f"/mturk/externalSubmit?assignmentId={held.token}&tag=a&tag=b"
+    assert app.test_client().head(address).status_code == 405
+    assert Visitor.of_app(app).get(address).status == 200
+    assert held.answer == {"tag": ["a", "b"]}

@@ -69,8 +69,7 @@ def test_a_moved_site_holds_the_same_rows_and_carries_on_mid_hit(source, target)
     source.kill(server)
 
     # It does no harm to have started Hitline there first.
-    with target.opened():
-        pass
+    target.run("check")
     before = contents(source)
     assert "Moved" in source.run("move", url).stderr
     assert contents(target) == before == contents(source)

@@ -88,7 +88,8 @@ def _tag_problem(token: Token) -> str | None:
 
 
 def _loading_problem(token: Token) -> str | None:
-    address = token.get({"script": "src", "link": "href"}.get(token.tag, "")) or ""
+    is_style = token.tag == "link" and "stylesheet" in (token.get("rel") or "").lower()
+    address = (token.get("href") if is_style else token.get("src") if token.tag == "script" else None) or ""
     # Hitline has its own turkSetAssignmentID, so that one is not missed.
     if _TURKS_FILE.search(address) and "externalHIT" not in address:
         return "this file is Mechanical Turk's, and may have gone with it. Load a copy from elsewhere"
