@@ -38,7 +38,7 @@ def by_script(code):
 
 # Each with what it adds to the answer.
 HABITS = {
-    "no form": (f"{FIELD}<script>onload = () => mturk_form.append(submitButton)</script>", {}),
+    "no form": (f"{FIELD}<script>onload = () => mturk_form.label.after(submitButton)</script>", {}),
     "turkSetAssignmentID": (
         f"""<script>turkSetAssignmentID()</script>
         <form id="mturk_form" name="mturk_form" action=""><input type="hidden" id="assignmentId"
