@@ -90,12 +90,13 @@ def test_a_manager_grants_withdraws_and_exports(clock, manager, worker, hitline)
     assert "$1.55" in worker.get("/my-work/earnings").text
     assert "$2.00 is withdrawn" in worker.get("/messages").text
 
-    [row] = rows_in(manager.get("/earnings").click("Download CSV").body)
+    [row] = rows_in(manager.get("/earnings.csv").body)
     figures = ["1", "0.30", "1.25", "1.55", "0.30"]
     assert list(row.values()) == ["worker", f"A{person.id}", "2030-03-01", "2030-03-31", "", *figures]
     printed = hitline("earnings --month 2030-03 --campaign =labels")
     assert rows_in(printed.stdout) == [row | {"campaign": "'=Labels"}]
     assert "has not ended" in printed.stderr
+    assert "$1.55" in manager.get("/earnings").row("worker").get_text()
     assert manager.get("/earnings?since=2030-03-02&until=2030-03-01").status == 422
 
 
