@@ -102,13 +102,15 @@ def show(campaign_id: int) -> ResponseReturnValue:
     campaign = db.get_or_404(Campaign, campaign_id)
     page = paged(progress.tasks((HitType.campaign_id == campaign.id) | (ManualTask.layout_id == campaign.id)))
     template = campaign.template
+    has_template = template.html != api_hit_types.NO_TEMPLATE
     return render_template(
         "campaigns/show.html",
         campaign=campaign,
         template=template,
         columns=placeholders(template.html).required,
         api_hit_type=api_hit_types.of_campaign(campaign),
-        warnings=[] if template.html == api_hit_types.NO_TEMPLATE else template_warnings(template.html),
+        has_template=has_template,
+        warnings=template_warnings(template.html) if has_template else [],
         queues=[(hit_type, in_force.rule_of(hit_type)) for hit_type in campaign.hit_types],
         page=page,
         uploads=uploads.unfinished(Upload.campaign_id == campaign.id),
