@@ -4,7 +4,7 @@
 (() => {
   const { assignmentId, action } = document.currentScript.dataset;
   const home = new URL(action, location.href);
-  const isForTurk = (url) => /\/mturk\/externalSubmit\/?$/i.test(url.pathname) || /(^|\.)mturk\.com$/.test(url.hostname);
+  const isForTurk = (url) => /\/mturk\/externalSubmit\/?$/i.test(url.pathname);
 
   function addressOf(text) {
     try {

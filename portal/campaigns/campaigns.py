@@ -17,6 +17,7 @@ from portal.models import (
     ManualTask,
     SortState,
     StoredRule,
+    TaskStatus,
     TemplateVersion,
     Topic,
     db,
@@ -162,6 +163,17 @@ def _add_version(campaign: Campaign, text: CampaignText, number: int) -> None:
     db.session.add(
         TemplateVersion(campaign_id=campaign.id, number=number, html=text.template, raw_cells=text.raw_cells)
     )
+
+
+def check_drawable(task: ManualTask) -> None:
+    """Before a HIT opens again. Its template was free to change while its Manual Task was completed."""
+    if task.status is not TaskStatus.COMPLETED:
+        return
+    if missing := missing_columns(placeholders(task.template.html).required, task.columns):
+        raise Refused(
+            f"Nothing was changed: the template now needs {listed(missing)}, which the HITs of "
+            f"Manual Task {task.id} lack."
+        )
 
 
 def _check_running_tasks(campaign: Campaign, html: str) -> None:

@@ -152,6 +152,7 @@ def settle(hit: Hit, *, was_finished: bool) -> None:
     hit.open_slots, hit.expired_slots = free - expired, expired
     hit.input.cells = hit.input.cells[: len(task.columns)] + rule_input.own_values(hit, single.created_at)
     if not hit.is_finished:
+        campaigns.check_drawable(task)
         single.is_reviewing = False
         (strays.admit if was_finished else strays.note)(hit)
     db.session.flush()

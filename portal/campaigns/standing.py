@@ -29,9 +29,14 @@ def taking(hit_type: ApiHitType, layout: Campaign | None, columns: Sequence[str]
 
 
 def at_priority(task: ManualTask, priority: Priority) -> ManualTask:
-    """One like it that has that priority, locked."""
+    """One like it that has that priority, and is paused if it is. Locked."""
     hit_type, shape = db.session.get_one(ApiHitType, task.hit_type_id), _shape(task.layout, task.columns)
-    alike = (ManualTask.standing_for.startswith(shape), ManualTask.priority == priority)
+    is_paused = ManualTask.status == TaskStatus.PAUSED
+    alike = (
+        ManualTask.standing_for.startswith(shape),
+        ManualTask.priority == priority,
+        is_paused if task.status is TaskStatus.PAUSED else ~is_paused,
+    )
     return _find(hit_type, *alike) or _add(
         hit_type,
         task.layout,

@@ -11,6 +11,7 @@ from portal.models import (
     LIVE,
     MAX_ID,
     UNSEEN,
+    UNSORTED,
     HitType,
     ManualTask,
     Priority,
@@ -51,6 +52,10 @@ def run(task: ManualTask) -> None:
 
 
 def pause(task: ManualTask) -> None:
+    """A standing one that has nothing left holds back the HITs to come."""
+    woken = {"status": TaskStatus.PAUSED, "ended_at": None, "sort_order": UNSORTED}
+    if task.is_standing and _change(task, [TaskStatus.COMPLETED], woken):
+        return
     _move(task, [TaskStatus.RUNNING], TaskStatus.PAUSED)
 
 

@@ -17,13 +17,15 @@ from portal.models import (
     PreviewHold,
     Priority,
     SortFault,
+    Status,
     Stray,
     Topic,
     change,
     db,
+    has_status,
 )
 from portal.sorting import strays
-from portal.work import answers, bookmarks, stages, tallies
+from portal.work import answers, bookmarks, tallies
 
 
 def set_priority(hit: Hit, priority: Priority) -> None:
@@ -42,8 +44,7 @@ def set_hit_type(hit: Hit, hit_type: ApiHitType) -> None:
         task = hit.task
         if task.hit_type_id == hit_type.hit_type_id:
             return
-        begun = stages.assignments_of([hit.id])[hit.id]
-        if hit_type.reward != task.reward and any(begun[status] for status in TAKES_A_SLOT):
+        if hit_type.reward != task.reward and _is_promised(hit):
             raise Refused(
                 f"Workers have taken HIT {hit.id} at a reward of {money.amount(task.reward)}, so it can only "
                 "move to a HIT type with the same reward. A bonus can make up a difference."
@@ -51,6 +52,14 @@ def set_hit_type(hit: Hit, hit_type: ApiHitType) -> None:
         old = task.hit_type.label
         _move(hit, standing.taking(hit_type, task.layout, task.columns))
         audit.record(Topic.HIT, hit.id, f"HIT {hit.id}", "HIT type", old, hit_type.hit_type.label)
+
+
+def _is_promised(hit: Hit) -> bool:
+    """One who ran out of time may still send an answer that counts."""
+    begun = sa.select(Assignment).filter_by(hit_id=hit.id).where(has_status(*TAKES_A_SLOT, Status.ABANDONED))
+    return any(
+        one.status in TAKES_A_SLOT or answers.takes_answer(one) for one in db.session.scalars(begun).all()
+    )
 
 
 def _check(hit: Hit) -> None:
@@ -71,9 +80,10 @@ def _move(hit: Hit, target: ManualTask) -> None:
         change(sa.delete(table).filter_by(hit_id=hit.id))
     moving = sa.update(Assignment).filter_by(hit_id=hit.id).values(task_id=target.id)
     moved = db.session.connection().execute(moving.returning(Assignment.worker_id, Assignment.status))
-    for (worker_id, status), count in sorted(Counter(moved.tuples()).items()):
-        tallies.count(source.id, worker_id, status, None, count)
-        tallies.count(target.id, worker_id, None, status, count)
+    counts = sorted(Counter(moved.tuples()).items())
+    for task_id in sorted((source.id, target.id)):
+        for (worker_id, status), count in counts:
+            tallies.count(task_id, worker_id, None, status, count if task_id == target.id else -count)
     if hit.submitted_count:
         changes.note(source.id, [hit.id])
         changes.note(target.id, [hit.id])

@@ -9,6 +9,7 @@ from portal.models import ANSWERED, Assignment, ManualTask, Topic, db, now
 from portal.models.engine import lock_row
 from portal.models.ledger import Bonus
 from portal.money import MAX_CENTS, dollars
+from portal.review.decisions import lock_task_of
 
 
 def grant(assignment: Assignment, cents: int, reason: str, *, had: int | None = None) -> Bonus:
@@ -21,8 +22,7 @@ def grant(assignment: Assignment, cents: int, reason: str, *, had: int | None = 
     reason = messages.clean_text(reason, "reason")
     if assignment.status not in ANSWERED:
         raise Refused(f"Assignment {assignment.id} is {assignment.status.lower()}, so it can have no bonus.")
-    task_id, worker = assignment.task_id, assignment.worker
-    lock_row(ManualTask, task_id)
+    task_id, worker = lock_task_of(assignment), assignment.worker
     last = db.session.scalar(sa.select(sa.func.max(Bonus.number)).filter_by(assignment_id=assignment.id)) or 0
     if had is not None and had != last:
         db.session.rollback()

@@ -1,4 +1,4 @@
-"""Writing a table as CSV that no spreadsheet runs."""
+"""Writing a table as CSV."""
 
 import csv
 import io
@@ -13,9 +13,14 @@ _SIGNED_NUMBER = re.compile(r"[+-](\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?", re.AS
 
 
 def csv_line(cells: Iterable[Cell]) -> str:
+    """No spreadsheet runs it."""
+    return exact_line(map(_harmless, cells))
+
+
+def exact_line(cells: Iterable[Cell]) -> str:
     line = io.StringIO()
     # All quoted: a spreadsheet that splits at semicolons would otherwise find a formula inside a cell.
-    csv.writer(line, quoting=csv.QUOTE_ALL).writerow(map(_harmless, cells))
+    csv.writer(line, quoting=csv.QUOTE_ALL).writerow(cells)
     return line.getvalue()
 
 

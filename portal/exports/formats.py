@@ -4,12 +4,13 @@ import codecs
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
-from portal.exports.csv_file import csv_line
+from portal.exports.csv_file import csv_line, exact_line
 from portal.exports.records import records
 from portal.exports.results_file import results_table
 from portal.exports.selection import Selection
-from portal.exports.tables import table
+from portal.exports.tables import Cell, table
 from portal.exports.workbook import workbook
 from portal.json_lines import json_line
 
@@ -40,8 +41,9 @@ def as_jsonl(selection: Selection) -> Iterator[bytes]:
     return _in_blocks(map(json_line, records(selection)))
 
 
-def as_results_file(selection: Selection) -> Iterator[bytes]:
-    return _in_blocks(map(csv_line, results_table(selection)))
+def as_results_file(selection: Selection, write: Callable[[list[Cell]], str] = csv_line) -> Iterator[bytes]:
+    # It must be readable again, and few readers take a NUL.
+    return _in_blocks(write(row).replace("\0", "\ufffd") for row in results_table(selection))
 
 
 def as_xlsx(selection: Selection) -> Iterator[bytes]:
@@ -55,6 +57,7 @@ FORMATS = {
     "jsonl": Format("JSON Lines", "jsonl", "application/x-ndjson", as_jsonl),
     # With a mark, a script would find no column named HITId.
     "mturk": Format("Mechanical Turk results", "csv", "text/csv", as_results_file),
+    "mturk-exact": Format("The same, exact", "csv", "text/csv", partial(as_results_file, write=exact_line)),
 }
 
 

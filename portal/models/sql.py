@@ -21,6 +21,14 @@ def number(value: int) -> sa.ColumnElement[int]:
     return sa.literal_column(str(value), sa.BigInteger)
 
 
+def early(limit: sa.ColumnElement[int]) -> sa.ScalarSelect[int]:
+    """A LIMIT that PostgreSQL cannot foresee, so that it plans to stop early.
+
+    Given one above its guess of the rows, it would read them all and sort them, and not walk the index.
+    """
+    return sa.select(limit).scalar_subquery()
+
+
 class _Among(FunctionElement[bool]):
     inherit_cache = True
 

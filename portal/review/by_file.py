@@ -15,6 +15,7 @@ from portal.models import ANSWERED, Assignment, ManualTask, Status, db, together
 from portal.names import clean_code, printable
 from portal.review import decisions, marks
 from portal.review.marks import Mark
+from portal.sorting.schedule import hold_sorts
 from portal.turk_ids import Id, plain_number
 
 # They are stored in one transaction, which on SQLite keeps workers waiting.
@@ -91,7 +92,8 @@ def carry_out(steps: Sequence[Step]) -> Counter[Act]:
         groups[step.task_id, step.act].append(step)
     done: Counter[Act] = Counter()
     with together():
-        # In order, as each locks its Manual Task.
+        if len(task_ids := {task_id for task_id, _ in groups}) > 1:
+            hold_sorts(task_ids)
         for (task_id, act), group in sorted(groups.items()):
             task = db.session.get_one(ManualTask, task_id)
             for start in range(0, len(group), decisions.MAX_AT_ONCE):
@@ -199,7 +201,8 @@ def _differs(mark: Mark, stored: sa.Row[Any]) -> bool:
     now = {
         name: value if isinstance(value, str) else "|".join(value) for name, value in stored.answer.items()
     }
-    return any(_plain(now.get(name, "")) != _plain(cell) for name, cell in mark.answer.items())
+    names = {*mark.answer, *now} if mark.answer else ()
+    return any(_plain(now.get(name, "")) != _plain(mark.answer.get(name, "")) for name in names)
 
 
 def _plain(cell: str) -> str:

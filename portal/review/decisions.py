@@ -57,6 +57,15 @@ def task_of(assignment_ids: Collection[int]) -> ManualTask:
     return db.session.get_one(ManualTask, task_ids[0])
 
 
+def lock_task_of(assignment: Assignment) -> int:
+    """Every review takes this lock first. Until it is held, a single HIT can move to another Manual Task."""
+    held = 0
+    while held != assignment.task_id:
+        lock_row(ManualTask, held := assignment.task_id)
+        db.session.refresh(assignment)
+    return held
+
+
 def locked(*which: sa.ColumnElement[bool]) -> Sequence[sa.Row[Any]]:
     worker = sa.select(User.username).where(User.id == Assignment.worker_id).scalar_subquery()
     query = sa.select(

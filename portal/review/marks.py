@@ -13,8 +13,8 @@ from portal.review.decisions import clean_feedback
 
 _NEEDED = ("AssignmentId", "Approve", "Reject")
 _READ = (*_NEEDED, "HITId", "WorkerId", "AssignmentStatus", "RequesterFeedback")
-# An answer's fields may differ only in case, and a script may leave out the two cells that were empty.
-_LEEWAY = Leeway(short_by=2, repeated_names=True)
+# Workers name their answers' fields, and a script may leave out the two cells that were empty.
+_LEEWAY = Leeway(short_by=2, any_columns=True)
 _YES = {"x", "\N{MULTIPLICATION SIGN}", "✓", "✔", "yes", "y", "true", "1", "1.0"}
 # R writes NA into an empty column, and pandas nan.
 _EMPTY = {"na", "n/a", "#n/a", "<na>", "nan", "none", "null"}

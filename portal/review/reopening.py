@@ -5,7 +5,7 @@ from datetime import timedelta
 import sqlalchemy as sa
 
 from portal import audit
-from portal.campaigns import single_hits
+from portal.campaigns import campaigns, single_hits
 from portal.campaigns.settings import MAX_ASSIGNMENTS
 from portal.errors import Conflict, Refused
 from portal.models import Assignment, Hit, ManualTask, TaskStatus, Topic, db, exists, now
@@ -39,6 +39,7 @@ def add_assignments(hit: Hit, count: int) -> None:
         if hit.is_single:
             single_hits.check_not_disposed(hit)
         elif hit.is_finished:
+            campaigns.check_drawable(task)
             strays.admit(hit)
         was_finished = hit.is_finished
         hit.open_slots += count
@@ -57,6 +58,7 @@ def add_assignments(hit: Hit, count: int) -> None:
 def reject_and_replace(task: ManualTask, seen: decisions.Seen, feedback: str) -> list[int]:
     """Reject answers and ask for a new one in place of each, or do neither if the task can offer no work."""
     _check(task)
+    campaigns.check_drawable(task)
     if task.is_standing:
         for hit in db.session.scalars(sa.select(Hit).join(Assignment).where(Assignment.id.in_(seen))):
             _check_single(hit)

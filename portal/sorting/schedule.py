@@ -1,5 +1,6 @@
 """When a HIT type is due to be sorted. It is all in the database, so a lost job is simply due again."""
 
+from collections.abc import Collection
 from datetime import timedelta
 
 import sqlalchemy as sa
@@ -19,6 +20,13 @@ def request_fitting(hit_type_id: int) -> None:
     """The same for one HIT. Those can come in a stream, which must not keep a long sort from starting."""
     state = sa.update(SortState).filter_by(hit_type_id=hit_type_id)
     change(state.values(requested=SortState.requested + 1))
+
+
+def hold_sorts(task_ids: Collection[int]) -> None:
+    """Call before locking several Manual Tasks. A sort or a HIT's move takes them in any order."""
+    hit_types = sa.select(ManualTask.hit_type_id).where(ManualTask.id.in_(task_ids))
+    states = sa.select(SortState.hit_type_id).where(SortState.hit_type_id.in_(hit_types))
+    db.session.execute(states.order_by(SortState.hit_type_id).with_for_update(key_share=True)).all()
 
 
 def requests_so_far(hit_type_id: int) -> int:

@@ -165,6 +165,11 @@ def _editor(form: CampaignForm, campaign: Campaign | None, row: dict[str, str]) 
     used = placeholders(form.template.data or "")
     sample = {name: cells.get(column_key(name), "") for name in (*used.required, *used.in_scripts)}
     page = render_template(
-        "campaigns/edit.html", form=form, campaign=campaign, sample=sample, starters=STARTERS
+        "campaigns/edit.html",
+        form=form,
+        campaign=campaign,
+        sample=sample,
+        starters=STARTERS,
+        is_from_api=campaign and api_hit_types.of_campaign(campaign),
     )
     return page, status_of(form)

@@ -64,7 +64,7 @@ def of_task(task_id: int) -> ResponseReturnValue:
     return _for_task(task_id, request.args.get("format"))
 
 
-@blueprint.get(f"/tasks/<id:task_id>/export.<any({', '.join(FORMATS)}):kind>")
+@blueprint.get(f"/tasks/<id:task_id>/export.<any({', '.join(map(repr, FORMATS))}):kind>")
 @for_managers
 def download(task_id: int, kind: str) -> ResponseReturnValue:
     return _for_task(task_id, kind)

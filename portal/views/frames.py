@@ -144,6 +144,7 @@ def _draw(
         raw_cells=raw_cells,
         action=action,
         assignment_id=token,
+        site=request.host_url,
         head=head,
         locked=locked,
         addresses=addresses,

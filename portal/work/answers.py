@@ -126,6 +126,9 @@ def _is_full(hit_id: int) -> bool:
 
 
 def _regain_slot(abandoned: Assignment) -> bool:
+    # A script has been told that the HIT is over, and may have collected its answers.
+    if abandoned.task.is_standing and abandoned.task.status is TaskStatus.STOPPED:
+        return False
     later = sa.and_(
         Assignment.hit_id == abandoned.hit_id,
         Assignment.worker_id == abandoned.worker_id,

@@ -30,7 +30,7 @@ from portal.models import (
 )
 from portal.models.base import UtcTime
 from portal.models.qualifications import Guard
-from portal.models.sql import among, number
+from portal.models.sql import among, early, number
 from portal.qualifications import eligibility
 from portal.qualifications.eligibility import Obstacle
 
@@ -118,7 +118,7 @@ def bookmarked_tasks(*columns: Key) -> sa.Select[Any]:
 
 def _counting() -> sa.Select[tuple[int]]:
     candidate, enough = aliased(Hit), number(COUNT_UP_TO + 1)
-    in_task = past_bookmark(candidate).where(~barred(candidate)).limit(enough)
+    in_task = past_bookmark(candidate).where(~barred(candidate)).limit(early(enough))
     some = bookmarked_tasks(Hit.id).join(Hit, among(Hit.id, in_task)).where(unexpired(MOMENT, Hit))
     return sa.select(sa.func.count()).select_from(some.limit(enough).subquery())
 

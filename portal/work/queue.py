@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import aliased, joinedload
 
 from portal.models import UNSORTED, Hit, HitOrder, HitType, ManualTask, db, now
-from portal.models.sql import among, number
+from portal.models.sql import among, early, number
 from portal.work.availability import (
     ASSIGNABLE,
     HIT_TYPE,
@@ -80,7 +80,7 @@ def locate(hit: Hit) -> tuple[int, int | None] | None:
     ahead = _on_offer(candidate).where(sa.tuple_(*place(candidate)) < _boundary(hit))
     last = ahead.order_by(None).order_by(*(key.desc() for key in place(candidate))).limit(1)
     tails = _each_task(last).order_by(*(key.desc() for key in ORDER))
-    some = _each_task(ahead.limit(enough)).limit(enough).subquery()
+    some = _each_task(ahead.limit(early(enough))).limit(enough).subquery()
     count = _run(sa.select(sa.func.count()).select_from(some), hit_type).scalar_one()
     return count + 1, _run(tails.limit(1), hit_type).scalar()
 
@@ -112,7 +112,7 @@ def _first() -> sa.Select[tuple[int]]:
     count = sa.bindparam("count", type_=sa.Integer)
     heads = _each_task(_on_offer(aliased(Hit)).limit(number(1))).with_only_columns(ManualTask.id)
     leading = heads.order_by(*ORDER).limit(count).correlate(None)
-    firsts = _each_task(_on_offer(aliased(Hit)).limit(count)).where(among(ManualTask.id, leading))
+    firsts = _each_task(_on_offer(aliased(Hit)).limit(early(count))).where(among(ManualTask.id, leading))
     return firsts.order_by(*ORDER).limit(count)
 
 

@@ -83,6 +83,12 @@ HABITS = {
         ),
         {"boxes": "[[1,2]]"},
     ),
+    "a URL object": (by_script(f'mturk_form.action = new URL("{TURK}"); mturk_form.requestSubmit()'), {}),
+    "another request to its host": (
+        FIELD + '<script>fetch("https://worker.mturk.com/dashboard.json", {signal: AbortSignal.abort()})'
+        ".catch(() => {})</script>",
+        {},
+    ),
     "location": (by_script(f'location = "{TURK}?" + new URLSearchParams(new FormData(mturk_form))'), {}),
     "storage and cookies": (
         FIELD + """<input type="hidden" name="kept"><script>

@@ -247,6 +247,7 @@ def test_patterns_and_comments_do_not_confuse_the_reading_of_a_script(source, wi
         (f"{FIELD}<p x-text=\"'${{a}}'\">", "a framework may run"),
         ('<input name="submit">', "named “submit”"),
         ("<script>\nif (localStorage.seen) hide()</script>", "Line 2: storage and cookies work, but"),
+        ("<script>location.href = host + '/externalSubmit?' + fields</script>", "Submit a form instead"),
         ("<script>indexedDB.open('a')</script>", "IndexedDB"),
         ("<script>navigator.mediaDevices.getUserMedia({audio: true})</script>", "microphone"),
         ("<script>url = window.parent.location.href</script>", "the page around its frame"),

@@ -49,6 +49,7 @@ def test_each_column_holds_what_mechanical_turk_put_there(app, clock):
     ]
     assert text.startswith(",".join(f'"{name}"' for name in columns) + "\r\n")
     assert live.token not in text
+    assert written(task, "mturk-exact").decode() == text.replace("'=1+1", "=1+1")
     approved, rejected, submitted = rows_in(text)
     assert list(approved.values()) == [
         *(Id.HIT.of(hits[0].id), Id.HIT_TYPE.of(task.hit_type_id), "Label it", "Briefly", "", "$0.30"),

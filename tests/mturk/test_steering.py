@@ -1,21 +1,24 @@
 """Single HITs in the queue, and on managers' pages."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 
 import pytest
 import sqlalchemy as sa
 
 from portal.agreement import catching_up
-from portal.campaigns import api_hit_types, single_hits, tasks, transfers
+from portal.campaigns import api_hit_types, campaigns, single_hits, tasks, transfers
 from portal.campaigns.api_hit_types import Properties
 from portal.campaigns.single_hits import Content
 from portal.errors import Refused
 from portal.models import GIVEN_UP, Assignment, Hit, Priority, SortState, Status, Stray, db, has_status, now
 from portal.models.agreement import HitAgreement
+from portal.mturk.operations.assignments import approve_assignment
 from portal.operations import invariants
-from portal.review import reopening
+from portal.review import by_file, decisions, reopening
 from portal.sorting import ordering, sorter, writing
 from portal.turk_ids import Id
 from portal.work import answers, assignments, bookmarks, expiry, lookup, queue, stages
@@ -239,3 +242,86 @@ def test_an_answer_in_a_query_is_stored_unless_the_address_is_only_checked(app):
     assert app.test_client().head(address).status_code == 405
     assert Visitor.of_app(app).get(address).status == 200
     assert held.answer == {"tag": ["a", "b"]}
+
+
+def test_a_pause_holds_for_hits_to_come_and_for_one_that_is_given_a_priority(manager):
+    done, urgent = post("done"), post("urgent")
+    transfers.set_priority(urgent, Priority.MAX)
+    make.answer(make.user("worker"), done)
+    page = manager.get(f"/tasks/{done.task_id}").click("Pause")
+    transfers.set_priority(post("moved"), Priority.MAX)
+    post("new")
+    assert notes() == ["urgent"]
+    page.click("Resume")
+    assert notes() == ["urgent", "new"]
+
+
+def test_one_who_ran_out_of_time_keeps_the_reward_but_cannot_answer_a_stopped_hit(app, clock):
+    held = assignments.accept(make.user("worker"), post())
+    clock.shift(601)
+    assignments.abandon_overdue()
+    with pytest.raises(Refused, match="same reward"):
+        transfers.set_hit_type(held.hit, api_hit_types.having(Properties("Cheap", "", "", 1, 600, 3600)))
+    tasks.stop(held.task)
+    assert answers.submit(held.token, {"label": "x"}) is answers.Receipt.LATE
+
+
+@pytest.mark.parametrize("is_single", [True, False])
+def test_a_hit_does_not_open_again_under_a_template_that_it_cannot_fill(app, is_single):
+    layout = make.campaign()
+    content = Content(layout=layout, parameters=[("text", "a")])
+    hit = (
+        single_hits.post(hit_type(), content, lifetime=60)
+        if is_single
+        else make.hits(make.task(layout, "text\na"))[0]
+    )
+    make.answer(make.user("worker"), hit)
+    campaigns.update(layout, campaigns.CampaignText("Labels", "${other}"), based_on=1)
+    with pytest.raises(Refused, match="now needs"):
+        reopening.add_assignments(hit, 1)
+    assert (hit.open_slots, hit.task.status) == (0, "completed")
+
+
+def meanwhile(app, monkeypatch, module, name, act):
+    """Start `act` in a thread just after that function first runs, and let it get as far as it can."""
+    real, pool, started = getattr(module, name), ThreadPoolExecutor(1), []
+
+    def in_context():
+        with app.app_context():
+            return act()
+
+    def linger(*arguments):
+        real(*arguments)
+        if not started:
+            started.append(pool.submit(in_context))
+            pool.shutdown(wait=False)
+            wait(started, 0.3)
+
+    monkeypatch.setattr(module, name, linger)
+    return started
+
+
+def test_a_hit_can_move_while_a_file_reviews_both_its_tasks(app, monkeypatch):
+    worker, hits = make.user("worker"), [post(), post(), post()]
+    for hit in hits[1:]:
+        transfers.set_priority(hit, Priority.MAX)
+    answered, moving = [make.answer(worker, hit) for hit in hits[:2]], hits[2].id
+    steps = [by_file.Step(2, one.task_id, one.id, 0, by_file.Act.APPROVE, "") for one in answered]
+
+    def move():
+        transfers.set_priority(db.session.get(Hit, moving), Priority.NORMAL)
+
+    started = meanwhile(app, monkeypatch, decisions, "store", move)
+    assert by_file.carry_out(steps).total() == 2
+    started[0].result()
+    assert list(invariants.problems()) == []
+
+
+def test_an_answer_can_be_approved_while_its_hit_moves(app, monkeypatch):
+    answer = make.answer(make.user("worker"), post(wanted=2))
+    started = meanwhile(
+        app, monkeypatch, transfers, "_move", partial(approve_assignment, assignment_id=answer.token)
+    )
+    transfers.set_priority(answer.hit, Priority.MAX)
+    started[0].result()
+    assert answer.status is Status.APPROVED

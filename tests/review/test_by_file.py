@@ -88,6 +88,13 @@ def test_however_it_is_saved_it_makes_the_same_decisions(task, answered, save):
     }
 
 
+def test_nothing_in_an_answer_keeps_the_file_from_being_read(answered):
+    answered[2].answer = {"": "\0", "a\nb": "x\ry\x1a"} | {f"field{number}": "x" for number in range(5100)}
+    db.session.commit()
+    by_file.carry_out(plan(saved(marked(answered))).steps)
+    assert standing(answered) == OUTCOME
+
+
 def test_each_bad_row_is_named(task, answered):
     live = assignments.accept(make.user("cy"), make.hits(task)[1])
     decisions.approve(task, {answered[2].id: None})
@@ -152,15 +159,15 @@ def test_a_rejection_that_the_file_shows_can_be_undone_and_a_bare_mark_is_pointe
 
 
 def test_a_correction_is_pointed_out_before_the_preview_and_stops_everything_after_it(task, answered):
-    def correct(label):
-        corrections.submit(corrections.start(answered[1]).token, {"label": label})
+    def correct(more):
+        corrections.submit(corrections.start(answered[1]).token, answered[1].answer | more)
 
     content = saved(marked(answered))
-    correct("better")
+    correct({"added": "on"})
     assert "The answer on line 3 differs" in plan(content).notes[0]
     made = plan(saved(marked(answered)))
     assert made.notes == []
-    correct("best")
+    correct({"label": "best"})
     with pytest.raises(Conflict, match="was corrected"):
         by_file.carry_out(made.steps)
     assert standing(answered) == UNTOUCHED

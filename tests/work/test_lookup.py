@@ -59,12 +59,16 @@ def steady_plans(app):
 
 
 def _work_done(strategy, worker, hit_type):
-    """What the database does for a lookup: SQLite's instructions, or the pages that PostgreSQL touches."""
+    return _cost(lambda: lookup.STRATEGIES[strategy](Availability.of(worker, hit_type)))
+
+
+def _cost(call):
+    """What the database does: SQLite's instructions, or the HITs that PostgreSQL reads."""
     connection = db.session.connection()
     if connection.dialect.name == "sqlite":
         steps = []
         connection.connection.driver_connection.set_progress_handler(lambda: steps.append(1), 10)
-        lookup.STRATEGIES[strategy](Availability.of(worker, hit_type))
+        call()
         connection.connection.driver_connection.set_progress_handler(None, 0)
         return len(steps)
     connection.exec_driver_sql("ANALYZE")
@@ -72,7 +76,7 @@ def _work_done(strategy, worker, hit_type):
         "SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class WHERE relname ~ '^(ix_|pk_)?hit'"
     )
     before = connection.scalar(read)
-    lookup.STRATEGIES[strategy](Availability.of(worker, hit_type))
+    call()
     return connection.scalar(read) - before
 
 
@@ -86,6 +90,15 @@ def test_ordered_does_no_more_work_on_a_longer_queue(steady_plans, strategy, sca
     short, long = (make.task(make.campaign(f"{size}"), range(size)).hit_type for size in (500, 10_000))
     growth = _work_done(strategy, worker, long) / _work_done(strategy, worker, short)
     assert growth > 1.5 if scans else growth < 1.2
+
+
+def test_the_lists_count_stops_at_a_thousand_whatever_the_planner_guesses(steady_plans):
+    worker, short, long = make.user("worker"), make.campaign("Short"), make.campaign("Long")
+    kinds = [
+        make.task(one, range(size)).hit_type for one, size in ((short, 1001), (long, 4000), (long, 4000))
+    ]
+    few, many = (_cost(Availability.of(worker, kind).count) for kind in kinds[:2])
+    assert many < 1.2 * few
 
 
 @pytest.mark.parametrize("deed", [make.answer, assignments.skip, make.give_up])

@@ -42,7 +42,8 @@ class Leeway:
 
     # How many of its last cells a row may lack.
     short_by: int = 0
-    repeated_names: bool = False
+    # It may have any number of columns, and two may have the same name.
+    any_columns: bool = False
 
 
 STRICT = Leeway()

@@ -77,7 +77,7 @@ class _Table:
 
     def check(self) -> int:
         """Refuse the file at its first fault, or count its rows."""
-        if not self._leeway.repeated_names:
+        if not self._leeway.any_columns:
             self._check_names()
         width = len(self._names)
         nameless = [place for place, name in enumerate(self._names) if not name]
@@ -169,7 +169,7 @@ class _Table:
                     name += "_"
             if name:
                 columns[place] = name
-        if len(columns) > limits.MAX_COLUMNS:
+        if len(columns) > limits.MAX_COLUMNS and not self._leeway.any_columns:
             raise refused(
                 f"{self._at(self._header.row)} has more than the limit of {limits.MAX_COLUMNS:,} columns."
             )

@@ -9,6 +9,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from urllib.parse import urljoin
 
 from portal.campaigns.templating.advice import warnings_for
 from portal.campaigns.templating.answer import fill_answer
@@ -64,16 +65,18 @@ def render_task(
     raw_cells: bool,
     action: str,
     assignment_id: str,
+    site: str = "",
     head: str = "",
     locked: bool = False,
     addresses: Mapping[str, str] | None = None,
 ) -> str:
     """The whole document for a task's frame. `head` is trusted markup; `locked` disables the fields.
 
+    `action`, in full on that `site`, takes the place of Mechanical Turk's address.
     A column in `addresses` names a file. It is that address wherever it is not text or a field's value.
     """
     cells = Cells(row, addresses or {})
-    return _page(html, action).render(
+    return _page(html, urljoin(site, action)).render(
         cells, raw_cells=raw_cells, action=action, assignment_id=assignment_id, head=head, locked=locked
     )
 
@@ -85,10 +88,10 @@ def template_warnings(html: str, *, has_cells: bool = True) -> list[str]:
 
 
 @lru_cache(maxsize=64)
-def _page(html: str, action: str) -> Page:
+def _page(html: str, home: str) -> Page:
     _check_length(html)
     # `static/turk.js` catches an address that a script puts together, but not one given to `location`.
-    return build_page(tokenize(_TURKS_ADDRESS.sub(lambda _: action, html)))
+    return build_page(tokenize(_TURKS_ADDRESS.sub(lambda _: home, html)))
 
 
 def _check_length(html: str) -> None:

@@ -24,7 +24,12 @@ _NEEDS_AN_ORIGIN = {
 _TURKS_FILE = re.compile(
     r"//(?:s3\.amazonaws\.com/mturk-public|mturk-public\.s3\.amazonaws\.com)/", re.IGNORECASE
 )
+_GOES_TO = re.compile(r"\blocation(?:\.href)?\s*=(?!=)|\blocation\.(?:assign|replace)\(")
 _OTHER_SITE = re.compile(r"\s*(?:https?:)?//(?!(?:[a-z]+\.)?mturk\.com\b)([^/?#\s]{1,100})", re.IGNORECASE)
+_BY_ADDRESS = (
+    "an answer that is sent by setting location is lost if it is over 8,000 characters, or if the script "
+    "puts mturk.com's address together from pieces. Submit a form instead"
+)
 
 
 def warnings_for(html: str, has_cells: bool) -> list[str]:
@@ -66,6 +71,8 @@ def _problems(token: Token, has_cells: bool) -> Iterator[tuple[int, str]]:
         for pattern, lack in _NEEDS_AN_ORIGIN.items():
             if found := pattern.search(token.source):
                 yield found.start(), lack
+        if "externalSubmit" in token.source and (found := _GOES_TO.search(token.source)):
+            yield found.start(), _BY_ADDRESS
 
 
 def _tag_problem(token: Token) -> str | None:

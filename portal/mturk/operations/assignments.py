@@ -5,8 +5,7 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
-from portal.models import ANSWERED, Assignment, ManualTask, Status, db, has_status
-from portal.models.engine import lock_row
+from portal.models import ANSWERED, Assignment, Status, has_status
 from portal.mturk import answer_xml, describing, finding, paging
 from portal.mturk.errors import TurkError
 from portal.mturk.operations import Reply, operation
@@ -66,9 +65,7 @@ def _to_review(given: str, *allowed: Status) -> Assignment:
     """A page lets a decision be repeated. Mechanical Turk refuses, and scripts count on that to pay once."""
     wanted = ",".join(status.title() for status in allowed)
     found = _answered(given, wanted)
-    # Every review takes this lock first.
-    lock_row(ManualTask, found.task_id)
-    db.session.refresh(found, ["status"])
+    decisions.lock_task_of(found)
     if found.status not in allowed:
         raise _wrong_state(found, wanted)
     return found
