@@ -51,6 +51,22 @@
     for (const stage of [event.target, document, window]) stage.addEventListener("submit", again, { once: true });
   }, true);
 
+  // A form with no way to be sent is a part of the answer, as when each question has one of its own.
+  function partsOf(form) {
+    const sendable = new Set([...document.querySelectorAll("[type=submit], [type=image], button:not([type])")].map((one) => one.form));
+    return [...document.forms].filter((other) => other !== form && !sendable.has(other));
+  }
+  let isGathering = false;
+  addEventListener("formdata", ({ target, formData }) => {
+    if (isGathering) return;
+    isGathering = true;
+    const own = new Set(formData.keys());
+    for (const part of own.has("assignmentId") ? partsOf(target) : []) {
+      for (const [name, value] of new FormData(part)) if (!own.has(name)) formData.append(name, value);
+    }
+    isGathering = false;
+  }, true);
+
   // An answer sent in the background is posted as a form instead, so that the worker sees what became of it.
   async function postInstead(request) {
     const isMultipart = request.headers.get("Content-Type")?.startsWith("multipart/");

@@ -35,7 +35,8 @@ class Page:
 
     def controls(self, label, within=None):
         scope = self.soup if within is None else self.row(within)
-        return [tag for tag in scope.select("a, button") if " ".join(tag.get_text().split()) == label]
+        found = scope.select("a, button, input[type=submit]")
+        return [tag for tag in found if " ".join((tag.get_text() or tag.get("value", "")).split()) == label]
 
     def row(self, text):
         return next(row for row in self.soup.select("tr") if text in row.get_text())

@@ -9,6 +9,7 @@ from typing import BinaryIO
 import sqlalchemy as sa
 
 from portal.campaigns import campaigns, drafts, repeats
+from portal.campaigns.api_hit_types import NO_TEMPLATE
 from portal.campaigns.input_file import InputFile, Row, read_input
 from portal.campaigns.settings import TaskSettings
 from portal.campaigns.templating import placeholders
@@ -58,6 +59,10 @@ def load_draft(
     settings.check()
     name = clean_name(settings.name)
     html = campaign.template.html
+    if html == NO_TEMPLATE:
+        raise Refused(
+            f"The campaign “{campaign.name}” was made through the API, and has no template to fill."
+        )
     used = placeholders(html)
     db.session.commit()
     with ExitStack() as archives:

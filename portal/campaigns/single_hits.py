@@ -1,5 +1,6 @@
 """HITs that are posted one at a time, each with its own expiry and max assignments."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -38,6 +39,7 @@ from portal.work.stages import Stage
 ANNOTATION = "RequesterAnnotation"
 MAX_ANNOTATION = 10_000
 MAX_LIFETIME = 365 * 86_400
+_CROWD_FORM = re.compile(r"<crowd-form[\s>]", re.IGNORECASE)
 
 
 class WrongStage(Refused):
@@ -183,7 +185,11 @@ def _row(content: Content) -> dict[str, str]:
     if (content.question is None) == (content.layout is None):
         raise Refused("Give either a Question or a HITLayoutId.")
     if content.question is not None:
-        questions.parse(content.question)
+        if _CROWD_FORM.search(questions.parse(content.question).html or ""):
+            raise Refused(
+                "<crowd-form> is not supported: it needs a script of Amazon's that cannot be hosted here, so "
+                "answers would be empty. Use plain fields, such as <input> and <select>."
+            )
         if content.parameters:
             raise Refused("HITLayoutParameters go with a HITLayoutId, and do not fill a Question.")
     if len(content.annotation) > MAX_ANNOTATION:

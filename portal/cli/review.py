@@ -97,7 +97,7 @@ def with_file(path: Path, encoding: str, sheet: str | None, dry_run: bool, yes: 
 def _described(plan: Plan) -> Iterator[str]:
     for step in plan.steps:
         if step.act is Act.REJECT:
-            yield f"Reject assignment {step.assignment_id}: {step.feedback}"
+            yield f"Reject {plan.unit} {step.line}: {step.feedback}"
     for task, acts in plan.by_task():
         yield (
             f"Manual Task {task.id} ({task.name}): {acts[Act.APPROVE]:,} to approve, "

@@ -4,6 +4,7 @@ A sandboxed frame sends no cookie when it posts, so a worker's frames are author
 address: the offer in preview, the assignmentId once accepted.
 """
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -62,7 +63,7 @@ def work() -> ResponseReturnValue:
     filling = None
     if earlier is not None or draft:
         filling = Filling((earlier or {}) | (draft or {}), complete=earlier is not None)
-    return _draw_hit(assignment.template, assignment.hit, token=token, filling=filling, draft=draft or {})
+    return _draw_assignment(assignment, token=token, filling=filling, draft=draft or {})
 
 
 @blueprint.get("/frames/hits/<id:hit_id>")
@@ -80,7 +81,7 @@ def answer(assignment_id: int) -> ResponseReturnValue:
     if assignment.answer is None:
         abort(404, "This assignment has no answer.")
     filling = Filling(assignment.answer, complete=True, frozen=True)
-    return _draw_hit(assignment.template, assignment.hit, filling=filling)
+    return _draw_assignment(assignment, filling=filling)
 
 
 @blueprint.get("/frames/campaigns/<id:campaign_id>")
@@ -104,6 +105,11 @@ def trial() -> ResponseReturnValue:
     )
 
 
+def _draw_assignment(assignment: Assignment, **options: Any) -> str:
+    seed = hashlib.sha256(f"{assignment.id} {assignment.created_at.timestamp()}".encode()).hexdigest()
+    return _draw_hit(assignment.template, assignment.hit, seed=seed, **options)
+
+
 def _draw_hit(template: TemplateVersion, hit: Hit, **options: Any) -> str:
     """By its own question, if it has one."""
     if hit.question is None:
@@ -124,6 +130,7 @@ def _draw(
     row: Mapping[str, str],
     *,
     token: str = NO_ASSIGNMENT,
+    seed: str = "",
     addresses: Mapping[str, str] | None = None,
     locked: bool = False,
     stand_ins: bool = False,
@@ -136,7 +143,7 @@ def _draw(
         row = {**row, **{name: f"[{name}]" for name in missing}}
     action = url_for("submitting.external_submit")
     head = current_app.jinja_env.get_template("frames/head.html").render(
-        filling=filling, draft=draft, locked=locked, token=token, action=action
+        filling=filling, draft=draft, locked=locked, token=token, seed=seed, action=action
     )
     document = render_task(
         html,

@@ -5,6 +5,7 @@ Any request to another site is refused, and fails the test.
 
 import re
 import threading
+from collections import Counter
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -12,11 +13,13 @@ from playwright.sync_api import expect
 from werkzeug import Request, Response
 from werkzeug.serving import make_server
 
+from portal.accounts import users
 from portal.campaigns import api_hit_types, single_hits
 from portal.campaigns.api_hit_types import Properties
 from portal.campaigns.single_hits import Content
 from portal.models import Assignment, Role
 from portal.turk_ids import Id
+from portal.work import answers, assignments
 from tests import make
 from tests.browser.acts import click, task
 from tests.browser.stored import stored
@@ -60,6 +63,17 @@ HABITS = {
         <input type="checkbox" name="tag" value="b" checked>
         <button name="pressed" value="second">Submit</button></form>""",
         {"tag": ["a", "b"], "pressed": "second"},
+    ),
+    "a form for each question": (
+        f"<form><input name=first value=1></form><form><input name=first value=2>{FIELD}</form><input name=last>",
+        {"first": "1", "last": ""},
+    ),
+    "Mechanical Turk's own form and button": (
+        f"""<form id="survey">{FIELD}</form><input type="hidden" name="a"><input type="hidden" name="b">
+        <script>onload = () => {{ const form = document.mturk_form;
+        document.getElementById("mturk_form").onsubmit = () => {{ form.a.value = "form" }};
+        document.querySelector("input[type=submit]").onclick = () => {{ form.b.value = "button" }} }}</script>""",
+        {"a": "form", "b": "button"},
     ),
     "an address set as it submits": (
         f"""{FIELD}<script>mturk_form.addEventListener("submit", (event) => {{
@@ -168,6 +182,26 @@ def test_raw_cells_are_html_and_another_sites_script_runs(open_in_process, other
     <script>mturk_form.loud.value = shout(mturk_form.loud.value)</script>"""
     make.task(make.campaign(template=template, raw_cells=True), ["<input name=loud value=hello>"])
     assert answer(preview(open_in_process, other)) == {"loud": "HELLO", "label": TYPED}
+
+
+def test_a_template_that_shuffles_is_drawn_alike_for_one_assignment_only(open_in_process):
+    template = (
+        "<p></p><script>document.querySelector('p').append(Array.from({length: 2000}, Math.random))</script>"
+    )
+    hits = make.hits(make.task(make.campaign(template=template), ["a", "b"]))
+    page = open_in_process("manager", Role.MANAGER)
+
+    def drawn(address):
+        page.goto(address)
+        return [*map(float, page.locator("p").text_content().split(","))]
+
+    one, other = (assignments.accept(users.named("manager"), hit) for hit in hits)
+    numbers = drawn(f"/frames/work?assignmentId={one.token}")
+    answers.submit(one.token, {})
+    assert drawn(f"/frames/answers/{one.id}") == numbers != drawn(f"/frames/work?assignmentId={other.token}")
+    tenths = Counter(number * 10 // 1 for number in set(numbers))
+    assert sorted(tenths) == [*range(10)]
+    assert min(tenths.values()) > 120
 
 
 def test_an_html_question_is_drawn_as_written_for_its_worker_and_its_reviewer(open_in_process):

@@ -81,7 +81,7 @@ def test_a_fragment_becomes_a_document_with_a_form_and_a_submit_button():
     form = filled.select_one("body > form#mturk_form[method=post]")
     assert form["action"] == ACTION
     assert form.select_one("input#assignmentId[name=assignmentId][type=hidden]")["value"] == "A1"
-    assert form.select("script, [name=answer], button#submitButton[type=submit]") == form.find_all()[1:]
+    assert form.select("script, [name=answer], input#submitButton[type=submit]") == form.find_all()[1:]
     assert not filled.select("[disabled]")
 
 
@@ -112,7 +112,7 @@ def test_a_whole_document_keeps_its_head_and_its_attributes_after_ours():
     ],
 )
 def test_a_submit_button_is_added_only_when_there_is_none(html, added):
-    assert ('<button id="submitButton" type="submit">Submit</button></form>' in render(html)) is added
+    assert ('<input id="submitButton" type="submit" value="Submit"></form>' in render(html)) is added
 
 
 def test_a_templates_own_forms_are_pointed_at_the_action():
@@ -248,6 +248,7 @@ def test_patterns_and_comments_do_not_confuse_the_reading_of_a_script(source, wi
         ('<input name="submit">', "named “submit”"),
         ("<script>\nif (localStorage.seen) hide()</script>", "Line 2: storage and cookies work, but"),
         ("<script>location.href = host + '/externalSubmit?' + fields</script>", "Submit a form instead"),
+        (f"{FIELD}<a onclick=\"window.open('', 'help').document.write(1)\">", "a window that it opens"),
         ("<script>indexedDB.open('a')</script>", "IndexedDB"),
         ("<script>navigator.mediaDevices.getUserMedia({audio: true})</script>", "microphone"),
         ("<script>url = window.parent.location.href</script>", "the page around its frame"),

@@ -229,11 +229,15 @@ def test_the_runner_sorts_and_expires_them_and_a_command_steers_one(site):
 
 
 def test_a_hits_page_says_what_in_its_question_cannot_work(manager):
-    question = html_question("<crowd-form><p ${a}><input name=label></crowd-form>")
+    with pytest.raises(Refused, match="answers would be empty"):
+        single_hits.post(hit_type(), Content(html_question("<crowd-form></crowd-form>")), lifetime=60)
+    question = html_question("<p ${a}><input name=label type=file>")
     hit = single_hits.post(hit_type(), Content(question), lifetime=60)
     [warning] = manager.get(f"/hits/{hit.id}").soup.select(".alert-warning")
-    assert "<crowd-form>" in warning.get_text()
+    assert "a file field" in warning.get_text()
     assert not manager.get(f"/campaigns/{hit.task.campaign.id}").soup.select(".alert-warning")
+    with pytest.raises(Refused, match="no template"):
+        make.draft(hit.task.campaign, ["a"])
 
 
 def test_an_answer_in_a_query_is_stored_unless_the_address_is_only_checked(app):

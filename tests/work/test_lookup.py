@@ -77,7 +77,7 @@ def _cost(call):
     )
     before = connection.scalar(read)
     call()
-    return connection.scalar(read) - before
+    return int(connection.scalar(read) - before)
 
 
 # PostgreSQL may scan the table that holds both queues for slow-ordered, which then costs the same on each.

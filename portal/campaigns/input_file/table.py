@@ -187,6 +187,7 @@ class _Table:
             f"Column {place + 1} has content (first on {self._unit} {line}) but no name, "
             f"so it is called “{columns[place]}”."
             for place, line in sorted(self._nameless_with_content.items())
+            if not self._leeway.any_columns
         ]
         if self._repeats.count:
             fate = "kept as a row" if len(self._keys) == 1 else "passed over"

@@ -16,6 +16,9 @@ _NEEDS_AN_ORIGIN = {
     re.compile(
         r"\b(?:indexedDB|serviceWorker)\b"
     ): "IndexedDB and service workers cannot work in a task's frame",
+    re.compile(r"""\bwindow\.open\(\s*(?:(['"])(?:about:blank)?\1\s*[,)]|\))"""): (
+        "a script cannot write into a window that it opens. Use <dialog> or <details>, or open an address"
+    ),
     re.compile(r"\bgetUserMedia\b"): "a task's frame cannot use the camera or the microphone",
     re.compile(r"(?:\bwindow\.|(?<![\w$.]))(?:top|parent)\.(?:document|location)\b"): (
         "a script cannot read or move the page around its frame. The frame's own address has the parameters"
@@ -67,7 +70,7 @@ def _problems(token: Token, has_cells: bool) -> Iterator[tuple[int, str]]:
         yield 0, f"the template ends inside a <{token.tag}>. Add </{token.tag}> where it should end"
     elif token.kind is Kind.START and (problem := _tag_problem(token)):
         yield 0, problem
-    elif token.kind is Kind.CONTENT and token.tag == "script":
+    elif token.tag == "script" or any(item.name.lower().startswith("on") for item in token.attributes):
         for pattern, lack in _NEEDS_AN_ORIGIN.items():
             if found := pattern.search(token.source):
                 yield found.start(), lack

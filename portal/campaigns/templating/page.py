@@ -1,5 +1,6 @@
 """Making a whole document of a template, with its forms pointed at the portal."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -128,7 +129,7 @@ class _Body:
     """Writes the body: inside our form, or with the template's own forms made to answer to us."""
 
     def __init__(self, tokens: list[Token]) -> None:
-        self._tokens = _balanced(tokens)
+        self._tokens = _balanced(_within_turks_form(tokens))
         self._parts: list[Part | _Blank] = []
         live = [(token, in_form) for token, in_form in self._tokens if token.kind is Kind.START]
         live = [(token, in_form) for token, in_form in live if in_form is not None]
@@ -143,6 +144,8 @@ class _Body:
         own_id = next((item.value for item in first.attributes if item.name.lower() == "id"), None)
         self._first_form_id = own_id or ('"hitline_form"' if "mturk_form" in self._ids else '"mturk_form"')
         self._first_form = first
+        self._forms_left = len(self._own_forms)
+        self._is_name_free = all(token.get("name") != "mturk_form" for token, _ in live)
 
     def parts(self) -> list[Part | _Blank]:
         if not self._own_forms:
@@ -170,7 +173,10 @@ class _Body:
             if token.kind is Kind.START:
                 self._open_form(token)
             else:
-                self._add_submit()
+                self._forms_left -= 1
+                # One for all. `static/turk.js` has it send the fields of the others too.
+                if not self._forms_left:
+                    self._add_submit()
                 self._parts.append("</form>")
         elif token.kind is Kind.START and token.tag in FIELDS:
             self._write_field(token, is_stray=bool(self._own_forms) and in_form is False)
@@ -190,6 +196,8 @@ class _Body:
         form = replace(_without(token, _FORM_ROUTING), self_closing=False)
         if token is self._first_form:
             form = _with(_without(form, {"id"}), Attribute("id", self._first_form_id))
+            if self._is_name_free and form.get("name") is None:
+                form = _with(form, Attribute("name", '"mturk_form"'))
         self._parts += [*tag_parts(form)[:-1], ' method="post" action=', _Blank.ACTION, ' target="_self">']
         field_id = self._claim_id("assignmentId")
         self._parts += [
@@ -200,12 +208,32 @@ class _Body:
 
     def _add_submit(self) -> None:
         if not self._has_submit:
-            self._parts.append(f'<button{self._claim_id("submitButton")} type="submit">Submit</button>')
+            # Not a <button>: scripts look for what Mechanical Turk added.
+            owner = f" form={self._first_form_id}" if len(self._own_forms) > 1 else ""
+            self._parts.append(f'<input{self._claim_id("submitButton")} type="submit"{owner} value="Submit">')
 
     def _claim_id(self, name: str) -> str:
         is_free = name not in self._ids
         self._ids.add(name)
         return f' id="{name}"' if is_free else ""
+
+
+def _within_turks_form(tokens: list[Token]) -> list[Token]:
+    """A script that speaks of a #mturk_form that is not there expects one around all the template's forms."""
+    ids = [token.get("id") for token in tokens if token.kind is Kind.START and token.tag == "form"]
+    is_defined = (
+        not ids
+        or ids[0] is None
+        or any("mturk_form" in (token.get("id"), token.get("name")) for token in tokens)
+    )
+    if is_defined or not any("mturk_form" in token.source and token.tag == "script" for token in tokens):
+        return tokens
+    return [
+        replace(token, tag="div", source=re.sub("(?i)form", "div", token.source, count=1))
+        if token.tag == "form"
+        else token
+        for token in tokens
+    ]
 
 
 def _balanced(tokens: list[Token]) -> list[tuple[Token, bool | None]]:
