@@ -55,5 +55,6 @@ def _frame(ours: str, hit: Hit, token: str, worker_id: int) -> Frame:
         "turkSubmitTo": request.root_url.rstrip("/"),
     }
     address = urlsplit(question.url or ours)
-    query = "&".join(filter(None, [address.query, urlencode(parameters)]))
+    # Many templates cut their parameters out of the address, and decode nothing.
+    query = "&".join(filter(None, [address.query, urlencode(parameters, safe=":/")]))
     return Frame(address._replace(query=query).geturl(), bool(question.url), question.frame_height or None)

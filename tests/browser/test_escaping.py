@@ -157,7 +157,7 @@ def test_an_answer_is_posted_to_the_action_with_one_assignment_id(page, html):
     posts = show(page, html)
     page.fill("[name=a]", "yes")
     with page.expect_navigation():
-        page.click("button")
+        page.click("button, [type=submit]")
     assert posts == [(ACTION, {"assignmentId": ["A1"], "a": ["yes"]})]
 
 
@@ -165,4 +165,4 @@ def test_an_answer_is_posted_to_the_action_with_one_assignment_id(page, html):
 def test_a_locked_task_can_be_seen_but_not_answered(page, html):
     show(page, html, locked=True)
     assert page.is_visible("[name=a]")
-    assert page.locator("[name=a]:disabled, button:disabled").count() == 2
+    assert page.locator(":is([name=a], button, [type=submit]):disabled").count() == 2

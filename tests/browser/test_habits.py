@@ -65,14 +65,16 @@ HABITS = {
         {"tag": ["a", "b"], "pressed": "second"},
     ),
     "a form for each question": (
-        f"<form><input name=first value=1></form><form><input name=first value=2>{FIELD}</form><input name=last>",
+        f"""<form><input name="first" value="1"></form><form><input name="first" value="2">{FIELD}</form>
+        <input name="last">""",
         {"first": "1", "last": ""},
     ),
     "Mechanical Turk's own form and button": (
         f"""<form id="survey">{FIELD}</form><input type="hidden" name="a"><input type="hidden" name="b">
         <script>onload = () => {{ const form = document.mturk_form;
         document.getElementById("mturk_form").onsubmit = () => {{ form.a.value = "form" }};
-        document.querySelector("input[type=submit]").onclick = () => {{ form.b.value = "button" }} }}</script>""",
+        document.querySelector("input[type=submit]").onclick = () => {{ form.b.value = "button" }} }}
+        </script>""",
         {"a": "form", "b": "button"},
     ),
     "an address set as it submits": (

@@ -99,7 +99,7 @@ def test_a_templates_script_cannot_act_as_the_user(open_in_process):
         const blocked = async (act) => { try { await act(); return false; } catch { return true; } };
         return [
             await blocked(() => parent.document.title),
-            await blocked(() => document.cookie),
+            await blocked(() => Reflect.get(Document.prototype, "cookie", document)),
             await blocked(() => { top.location = "/account"; }),
             origin,
         ];

@@ -95,7 +95,7 @@ def test_a_whole_document_keeps_its_head_and_its_attributes_after_ours():
     assert [tag.name for tag in filled.head.find_all()] == ["meta", "meta", "script", "title", "style"]
     assert (filled.html["lang"], filled.body["class"], filled.title.string) == ("fr", ["wide"], "Titre")
     assert len(filled.select("html, head, body")) == 3
-    assert [tag.name for tag in filled.form.find_all()] == ["input", "p", "script", "button"]
+    assert [tag.name for tag in filled.form.find_all()] == ["input", "p", "script", "input"]
 
 
 @pytest.mark.parametrize(
@@ -122,7 +122,10 @@ def test_a_templates_own_forms_are_pointed_at_the_action():
         '<FORM enctype="text/plain"><button formaction="/away" formmethod="get" name="go">Go</button></FORM>'
     )
     routing = {"method": "post", "action": ACTION, "target": "_self"}
-    assert [form.attrs for form in filled("form")] == [{"id": "a", "class": ["x"]} | routing, routing]
+    assert [form.attrs for form in filled("form")] == [
+        {"id": "a", "name": "mturk_form", "class": ["x"]} | routing,
+        routing,
+    ]
     for form in filled("form"):
         assert [field["value"] for field in form.select("[name=assignmentId]")] == ["A1"]
     assert len(filled.select("#assignmentId")) == 1
@@ -144,7 +147,7 @@ def test_a_field_outside_the_templates_form_is_sent_with_it():
 @pytest.mark.parametrize("html", [FIELD, f"</fieldset>{FIELD}", f"<form>{FIELD}</form><form></form>"])
 def test_a_locked_task_has_its_fields_and_buttons_disabled(html):
     filled = page(html, locked=True)
-    controls = filled.select("[name=answer], button")
+    controls = filled.select("[name=answer], [type=submit]")
     assert len(controls) >= 2
     assert all(control.find_parent("fieldset", disabled=True) for control in controls)
 

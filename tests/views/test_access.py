@@ -24,6 +24,7 @@ ROLE_FOR = {
         "hits.",
         "frames.",
         "review.",
+        "review_file.",
         "audit.",
         "agreement.",
         "exports.",
@@ -46,7 +47,7 @@ ROLE_FOR = {
 
 def routes(app):
     for rule in app.url_map.iter_rules():
-        url = re.sub(r"<[^>]+>", "1", re.sub(r"<any\((\w+)[^>]+>", r"\1", rule.rule))
+        url = re.sub(r"<[^>]+>", "1", re.sub(r"<any\('?(\w+)[^>]+>", r"\1", rule.rule))
         for method in rule.methods - {"HEAD", "OPTIONS"}:
             yield rule.endpoint, method, url
 
