@@ -29,6 +29,14 @@ def early(limit: sa.ColumnElement[int]) -> sa.ScalarSelect[int]:
     return sa.select(limit).scalar_subquery()
 
 
+def likely(*conditions: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
+    """All of these, which PostgreSQL is to expect of nearly every row.
+
+    It takes each for one in three. Expecting a single row, it sees no gain in stopping at the first.
+    """
+    return sa.case((sa.and_(*conditions), number(1))).is_not(None)
+
+
 class _Among(FunctionElement[bool]):
     inherit_cache = True
 

@@ -30,7 +30,7 @@ from portal.models import (
 )
 from portal.models.base import UtcTime
 from portal.models.qualifications import Guard
-from portal.models.sql import among, early, number
+from portal.models.sql import among, early, likely, number
 from portal.qualifications import eligibility
 from portal.qualifications.eligibility import Obstacle
 
@@ -116,17 +116,21 @@ def bookmarked_tasks(*columns: Key) -> sa.Select[Any]:
     return sa.select(*columns).select_from(ManualTask).outerjoin(Bookmark, theirs).where(ASSIGNABLE)
 
 
-def _counting() -> sa.Select[tuple[int]]:
-    candidate, enough = aliased(Hit), number(COUNT_UP_TO + 1)
-    in_task = past_bookmark(candidate).where(~barred(candidate)).limit(early(enough))
-    some = bookmarked_tasks(Hit.id).join(Hit, among(Hit.id, in_task)).where(unexpired(MOMENT, Hit))
+def _counting(dialect: str) -> sa.Select[tuple[int]]:
+    hit, enough = aliased(Hit), number(COUNT_UP_TO + 1)
+    in_task = past_bookmark(hit).where(likely(unexpired(MOMENT, hit), ~barred(hit))).limit(early(enough))
+    if dialect == "sqlite":
+        some = bookmarked_tasks(Hit.id).join(Hit, among(Hit.id, in_task))
+    else:
+        # Given that join and few HITs, PostgreSQL may run the subquery for each pair of a task and a HIT.
+        some = bookmarked_tasks(sa.func.unnest(sa.func.array(in_task.scalar_subquery())))
     return sa.select(sa.func.count()).select_from(some.limit(enough).subquery())
 
 
 # The ids of the available HITs, in no order.
 AVAILABLE = sa.select(Hit.id).join(Hit.task).where(ASSIGNABLE, is_open(), unexpired(MOMENT, Hit), ~barred())
 _THIS_ONE = AVAILABLE.where(Hit.id == sa.bindparam("the_hit"))
-_COUNT = _counting()
+_COUNT = {dialect: _counting(dialect) for dialect in ("sqlite", "postgresql")}
 _CIRCUMSTANCES = sa.select(
     Preferences.cool_down_seconds,
     Preferences.lookup_strategy,
@@ -174,4 +178,4 @@ class Availability:
 
     def count(self) -> int:
         """How many are available. Stops counting one past COUNT_UP_TO."""
-        return int(self.run(_COUNT).scalar_one())
+        return int(self.run(_COUNT[db.engine.dialect.name]).scalar_one())

@@ -24,7 +24,7 @@ from portal.models import (
     has_status,
 )
 from portal.models.engine import Lock, share_locks, try_lock
-from portal.models.sql import number
+from portal.models.sql import likely, number
 from portal.work.availability import (
     COOLING_DOWN,
     WORKER,
@@ -115,7 +115,7 @@ def _behind() -> sa.Select[tuple[int]]:
 
 def _first_free() -> sa.Select[Any]:
     candidate = aliased(Hit)
-    first = past_bookmark(candidate).where(~barred(candidate)).limit(number(1)).scalar_subquery()
+    first = past_bookmark(candidate).where(likely(~barred(candidate))).limit(number(1)).scalar_subquery()
     return bookmarked_tasks(*place(Hit)).outerjoin(Hit, Hit.id == first).where(ManualTask.id == _TASK)
 
 

@@ -22,7 +22,7 @@ from portal.models import (
 from portal.models.base import UtcTime
 from portal.models.engine import Lock, lock, waive_durability
 from portal.models.qualifications import Guard
-from portal.models.sql import among, number
+from portal.models.sql import among, likely, number
 from portal.operations import timings
 from portal.work import bookmarks, queue
 from portal.work.availability import (
@@ -112,7 +112,7 @@ def _held_by_others(hit: type[Hit]) -> sa.ScalarSelect[int]:
 def _best_head() -> sa.Select[tuple[int]]:
     hit = aliased(Hit)
     takeable = (unexpired(MOMENT, hit), ~barred(hit), _held_by_others(hit) < hit.open_slots)
-    head = past_bookmark(hit).where(*takeable).limit(number(1))
+    head = past_bookmark(hit).where(likely(*takeable)).limit(number(1))
     heads = bookmarked_tasks(Hit.id).join(Hit, Hit.id == head.scalar_subquery())
     return heads.order_by(*queue.ORDER).limit(number(1))
 

@@ -92,6 +92,15 @@ def test_ordered_does_no_more_work_on_a_longer_queue(steady_plans, strategy, sca
     assert growth > 1.5 if scans else growth < 1.2
 
 
+def test_ordered_does_not_read_a_whole_task_because_most_tasks_are_small(steady_plans):
+    worker, small = make.user("worker"), make.campaign("Small")
+    hit_type = make.task(make.campaign(), range(400)).hit_type
+    alone = _work_done(Strategy.ORDERED, worker, hit_type)
+    for _ in range(40):
+        make.draft(small, ["a"])
+    assert _work_done(Strategy.ORDERED, worker, hit_type) < alone + 100
+
+
 def test_the_lists_count_stops_at_a_thousand_whatever_the_planner_guesses(steady_plans):
     worker, short, long = make.user("worker"), make.campaign("Short"), make.campaign("Long")
     kinds = [
