@@ -37,6 +37,7 @@ from portal.work.availability import (
     barred,
     bookmarked_tasks,
     past_bookmark,
+    place,
     unexpired,
 )
 
@@ -75,9 +76,9 @@ def sample_hit_id(availability: Availability) -> int | None:
 
 def ordered(availability: Availability) -> int | None:
     """Walk each running Manual Task's index to its first takeable HIT, and choose among those heads."""
+    hit_id: int | None = availability.run(_BEST_HEAD[db.engine.dialect.name]).scalar()
     # Failing that, whatever is left is being previewed by others. Sharing it beats offering nothing.
-    hit_id: int | None = availability.run(_BEST_HEAD).scalar() or availability.run(_LEAST_CROWDED).scalar()
-    return hit_id
+    return hit_id or availability.run(_LEAST_CROWDED).scalar()
 
 
 def slow_ordered(availability: Availability) -> int | None:
@@ -109,12 +110,18 @@ def _held_by_others(hit: type[Hit]) -> sa.ScalarSelect[int]:
     return holds.correlate(hit).scalar_subquery()
 
 
-def _best_head() -> sa.Select[tuple[int]]:
+def _best_head(dialect: str) -> sa.Select[tuple[int]]:
     hit = aliased(Hit)
     takeable = (unexpired(MOMENT, hit), ~barred(hit), _held_by_others(hit) < hit.open_slots)
     head = past_bookmark(hit).where(likely(*takeable)).limit(number(1))
-    heads = bookmarked_tasks(Hit.id).join(Hit, Hit.id == head.scalar_subquery())
-    return heads.order_by(*queue.ORDER).limit(number(1))
+    if dialect == "sqlite":
+        heads = bookmarked_tasks(Hit.id).join(Hit, Hit.id == head.scalar_subquery()).order_by(*queue.ORDER)
+    else:
+        # Given that join and many Manual Tasks, PostgreSQL would read every HIT into a hash table.
+        found = head.add_columns(*place(hit)).lateral()
+        hit_id, *its_place = found.c
+        heads = bookmarked_tasks(hit_id).join(found, sa.true()).order_by(*queue.order_of(*its_place))
+    return heads.limit(number(1))
 
 
 def _least_crowded() -> sa.Select[tuple[int]]:
@@ -135,7 +142,7 @@ def _sorted() -> sa.Select[tuple[int]]:
     return available.order_by(*queue.RULE_PRIORITY_SUBMITTED).limit(number(CANDIDATES))
 
 
-_BEST_HEAD = _best_head()
+_BEST_HEAD = {dialect: _best_head(dialect) for dialect in ("sqlite", "postgresql")}
 _LEAST_CROWDED = _least_crowded()
 _SORTED = _sorted()
 _STARTED_AND_FRESH = [

@@ -24,15 +24,17 @@ from portal.work.availability import (
 PLACES_COUNTED = 10_000
 _CHUNK = 1000
 
-_HIT_RANK = sa.case((ManualTask.hit_order == HitOrder.RANKED, Hit.sort_order), else_=number(UNSORTED))
-# A rule's rank is on the Manual Tasks or on the HITs; the other of the two is the same throughout.
-RULE_PRIORITY_SUBMITTED: tuple[Key, ...] = (
-    ManualTask.sort_order,
-    _HIT_RANK,
-    -ManualTask.priority,
-    Hit.negated_submitted,
-)
-ORDER: tuple[Key, ...] = (*RULE_PRIORITY_SUBMITTED, ManualTask.posted_at, ManualTask.id, Hit.line)
+
+def order_of(sort_order: Key, negated_submitted: Key, line: Key) -> tuple[Key, ...]:
+    """The keys that order a queue, from a HIT's `place` in a query that joins its Manual Task."""
+    # A rule's rank is on the Manual Tasks or on the HITs; the other of the two is the same throughout.
+    hit_rank = sa.case((ManualTask.hit_order == HitOrder.RANKED, sort_order), else_=number(UNSORTED))
+    rule_priority_submitted = (ManualTask.sort_order, hit_rank, -ManualTask.priority, negated_submitted)
+    return *rule_priority_submitted, ManualTask.posted_at, ManualTask.id, line
+
+
+ORDER = order_of(*place(Hit))
+RULE_PRIORITY_SUBMITTED = ORDER[:4]
 
 _OPEN = sa.select(Hit.id).join(Hit.task).where(ASSIGNABLE, is_open(), unexpired(MOMENT, Hit))
 

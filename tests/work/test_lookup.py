@@ -80,15 +80,15 @@ def _cost(call):
     return int(connection.scalar(read) - before)
 
 
-# PostgreSQL may scan the table that holds both queues for slow-ordered, which then costs the same on each.
-@pytest.mark.parametrize(
-    ("strategy", "scans"),
-    [(Strategy.ORDERED, False), pytest.param(Strategy.SLOW_ORDERED, True, marks=pytest.mark.any_database)],
-)
+@pytest.mark.parametrize(("strategy", "scans"), [(Strategy.ORDERED, False), (Strategy.SLOW_ORDERED, True)])
 def test_ordered_does_no_more_work_on_a_longer_queue(steady_plans, strategy, scans):
     worker = make.user("worker")
-    short, long = (make.task(make.campaign(f"{size}"), range(size)).hit_type for size in (500, 10_000))
-    growth = _work_done(strategy, worker, long) / _work_done(strategy, worker, short)
+    # The short one is measured before the long one is in the table, all of which PostgreSQL may scan.
+    short, long = (
+        _work_done(strategy, worker, make.task(make.campaign(f"{size}"), range(size)).hit_type)
+        for size in (500, 10_000)
+    )
+    growth = long / short
     assert growth > 1.5 if scans else growth < 1.2
 
 
@@ -99,6 +99,15 @@ def test_ordered_does_not_read_a_whole_task_because_most_tasks_are_small(steady_
     for _ in range(40):
         make.draft(small, ["a"])
     assert _work_done(Strategy.ORDERED, worker, hit_type) < alone + 100
+
+
+def test_ordered_leaves_the_planner_no_way_to_hash_every_hit(steady_plans):
+    worker, hit_type = make.user("worker"), make.task(make.campaign(), range(1000)).hit_type
+    if db.engine.dialect.name != "sqlite":
+        # As it would choose by itself among thousands of Manual Tasks.
+        db.session.execute(sa.text("SET LOCAL enable_nestloop = off"))
+        db.session.execute(sa.text("SET LOCAL enable_mergejoin = off"))
+    assert _work_done(Strategy.ORDERED, worker, hit_type) < 100
 
 
 def test_the_lists_count_stops_at_a_thousand_whatever_the_planner_guesses(steady_plans):
