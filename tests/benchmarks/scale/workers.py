@@ -12,7 +12,7 @@ from portal.work.availability import Availability
 from tests import make
 from tests.benchmarks.scale import scene
 from tests.benchmarks.scale.client import Client, csrf, working
-from tests.benchmarks.scale.measuring import duration, in_turn, peak_megabytes
+from tests.benchmarks.scale.measuring import Times, duration, in_turn, peak_megabytes
 
 ROUNDS = 150
 CROWD_SECONDS = 20
@@ -27,28 +27,32 @@ def rounds(table, sites):
 
 
 def accept(table, site, turkle):
-    """As Turkle's is timed: through the framework's test client, choosing the HIT and taking it."""
+    """Through the framework's test client, as Turkle's is. Its one request does the work of our two."""
 
     def measure(client, path):
         login = csrf(client.get("/login").text) | {"username": scene.CROWD[0], "password": make.PASSWORD}
         form = csrf(client.post("/login", data=login, follow_redirects=True).text)
+        previews = []
 
-        def view_and_accept():
-            taken = client.post(client.get(path).location + "/accept", data=form)
-            assert taken.location.startswith("/assignments/")
+        def view():
+            previews.append(client.get(path).location)
 
-        return in_turn({"accept": view_and_accept}, ROUNDS, warm_up=20)["accept"]
+        def take():
+            assert client.post(f"{previews.pop()}/accept", data=form).location.startswith("/assignments/")
+
+        return in_turn({"view": view, "accept": take}, ROUNDS, warm_up=20).values()
 
     with site.opened() as app:
         path = f"/hit-types/{scene.hit_type().id}/next"
         db.session.commit()
-        times = contextvars.Context().run(measure, app.test_client(), path)
-    work = "View and Accept, in process"
-    if turkle:
-        theirs = turkle["accept_ms"] / 1000
-        table.faster(work, f"{times}; Turkle {duration(theirs)}", theirs / times.median, 200)
-    else:
-        table.add(work, str(times))
+        views, accepts = contextvars.Context().run(measure, app.test_client(), path)
+    both = Times(map(sum, zip(views, accepts, strict=True)))
+    for work, times in (("Accept, in process", accepts), ("View and Accept together", both)):
+        if turkle:
+            theirs = turkle["accept_ms"] / 1000
+            table.faster(work, f"{times}; Turkle {duration(theirs)}", theirs / times.median, 200)
+        else:
+            table.add(work, str(times))
 
 
 def lookups(table, sites):
