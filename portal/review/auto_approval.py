@@ -18,7 +18,6 @@ from portal.models import (
     Topic,
     change,
     db,
-    exists,
     now,
 )
 from portal.models.engine import commit_and_give_way, lock_row
@@ -52,7 +51,7 @@ def approve_all(task: ManualTask, up_to: datetime, seconds: float = math.inf) ->
     db.session.refresh(task)
     up_to = min(up_to, now())
     is_asked_for = task.approve_up_to is not None and up_to <= task.approve_up_to
-    if not is_asked_for and exists(_waiting(task.id, up_to)):
+    if not is_asked_for and db.session.scalar(_waiting(task.id, up_to).limit(1)):
         task.approve_up_to, task.approver_id = up_to, audit.actor().user_id
         audit.record(Topic.TASK, task.id, task.name, "all answers approved, up to", new=up_to)
     db.session.commit()
@@ -82,14 +81,16 @@ def _due(*which: sa.ColumnElement[bool]) -> Iterator[tuple[int, datetime, bool]]
 
 
 def _waiting(task_id: int, up_to: datetime) -> sa.Select[tuple[int]]:
+    """The oldest first. The order also keeps PostgreSQL to the index."""
     submitted = with_status(task_id, Status.SUBMITTED)
-    return sa.select(Assignment.id).where(submitted, Assignment.submitted_at <= up_to)
+    waiting = sa.select(Assignment.id).where(submitted, Assignment.submitted_at <= up_to)
+    return waiting.order_by(Assignment.submitted_at, Assignment.id)
 
 
 def _approve_some(task_id: int, up_to: datetime, asked_for: bool) -> int:
     began = time.monotonic()
     lock_row(ManualTask, task_id)
-    oldest = _waiting(task_id, up_to).order_by(Assignment.submitted_at, Assignment.id)
+    oldest = _waiting(task_id, up_to)
     rows = decisions.locked(Assignment.id.in_(db.session.scalars(oldest.limit(BATCH)).all()))
     approver_id = db.session.scalar(sa.select(ManualTask.approver_id).filter_by(id=task_id))
     decisions.store(task_id, rows, Status.APPROVED, {}, approver_id if asked_for else None)

@@ -76,6 +76,24 @@ def test_a_reward_that_was_promised_or_earned_is_not_taken_back(app):
     assert statements.of_worker(ann).earned == 25
 
 
+@pytest.mark.parametrize("end", [make.answer, make.give_up])
+def test_a_reward_stays_promised_once_the_assignment_has_ended(app, end):
+    task, other = (make.task(make.campaign(name), ["a"], reward=30) for name in ("Begun", "Other"))
+    end(make.user("ann"), make.hits(task)[0])
+    rewards.set_reward(other, 20)
+    with pytest.raises(Refused, match="only be raised"):
+        rewards.set_reward(task, 20)
+
+
+def test_whether_a_reward_is_fixed_is_known_without_reading_assignments(app):
+    task, statements_run = make.task(make.campaign(), ["a"], reward=30), []
+    decisions.approve(task, {make.answer(make.user("ann"), make.hits(task)[0]).id: None})
+    sa.event.listen(db.engine, "before_cursor_execute", lambda *event: statements_run.append(event[2]))
+    assert "approved at this reward" in rewards.why_fixed(task)
+    assert statements_run
+    assert not [statement for statement in statements_run if "FROM assignment" in statement]
+
+
 def test_a_manager_grants_withdraws_and_exports(clock, manager, worker, hitline):  # noqa: F811
     task, person = make.task(make.campaign("=Labels"), ["a", "b"]), users.named("worker")
     form = manager.get(f"/tasks/{task.id}").click("Change")
