@@ -3,9 +3,10 @@
 import sqlalchemy as sa
 
 from portal import audit
+from portal.campaigns.progress import progress_of
 from portal.campaigns.settings import check_reward
 from portal.errors import Refused
-from portal.models import Assignment, ManualTask, Status, Tally, Topic, db, exists, has_status
+from portal.models import ManualTask, Tally, Topic, db, exists
 from portal.models.engine import lock_row
 from portal.money import dollars
 
@@ -14,7 +15,8 @@ def why_fixed(task: ManualTask) -> str | None:
     """None while the reward can still be changed."""
     if task.is_standing:
         return "The reward belongs to the HIT type that was made through the API, and cannot be changed."
-    if _tallied(task, Tally.approved > 0):
+    # Asked of the assignments, PostgreSQL may expect an early match and read them all.
+    if exists(sa.select(Tally.worker_id).where(Tally.task_id == task.id, Tally.approved > 0)):
         return "Answers have been approved at this reward, so it cannot be changed. A bonus can add to it."
     return None
 
@@ -41,11 +43,5 @@ def _broken_promise(task: ManualTask, cents: int) -> str | None:
 
 
 def _was_begun(task: ManualTask) -> bool:
-    accepted = sa.select(Assignment.id).filter_by(task_id=task.id).where(has_status(Status.ACCEPTED))
-    # In this order, an assignment that ends between the two is found by the second.
-    return exists(accepted) or _tallied(task, Tally.answered + Tally.given_up + Tally.late > 0)
-
-
-def _tallied(task: ManualTask, condition: sa.ColumnElement[bool]) -> bool:
-    """Asked of the assignments, PostgreSQL may expect an early match and read them all."""
-    return exists(sa.select(Tally.worker_id).filter_by(task_id=task.id).where(condition))
+    progress = progress_of([task])[task.id]
+    return any((progress.in_hand, progress.answered, progress.given_up, progress.late))
