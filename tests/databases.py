@@ -29,6 +29,21 @@ def fresh_database(server_url=SERVER):
             server.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
+@contextmanager
+def statements_run():
+    """A list that gathers the text of each statement sent to the database."""
+    seen = []
+
+    def note(_connection, _cursor, statement, *_):
+        seen.append(statement)
+
+    sa.event.listen(db.engine, "before_cursor_execute", note)
+    try:
+        yield seen
+    finally:
+        sa.event.remove(db.engine, "before_cursor_execute", note)
+
+
 def wipe():
     db.session.remove()
     for table in reversed(Base.metadata.sorted_tables):

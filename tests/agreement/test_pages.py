@@ -8,6 +8,7 @@ from portal.models import AuditEntry, Role, TaskStatus, Topic, db
 from portal.views import agreement, paging
 from tests import make
 from tests.agreement.scenes import answered, give, summary
+from tests.databases import statements_run
 
 TYPED, CHOICE = f"typed{digest('label')}", f"choice{digest('label')}"
 ABOUT_HITS = sa.select(AuditEntry).filter_by(topic=Topic.HIT).order_by(AuditEntry.id.desc())
@@ -115,14 +116,9 @@ def test_the_list_is_paged_and_a_longer_one_takes_no_more_queries(manager, monke
     counts = []
     for task in (short, long):
         summary(task)
-        url, statements = f"/tasks/{task.id}/agreement", []
-
-        def record(*arguments, statements=statements):
-            statements.append(arguments[2])
-
-        sa.event.listen(db.engine, "before_cursor_execute", record)
-        page = manager.get(url)
-        sa.event.remove(db.engine, "before_cursor_execute", record)
+        url = f"/tasks/{task.id}/agreement"
+        with statements_run() as statements:
+            page = manager.get(url)
         counts.append(len(statements))
     assert counts[0] == counts[1]
     assert [len(one.controls("Settle…")) for one in (page, page.click("Next"))] == [4, 1]

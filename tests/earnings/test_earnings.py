@@ -19,6 +19,7 @@ from portal.review import auto_approval, decisions
 from portal.work import assignments
 from tests import make
 from tests.cli.conftest import hitline  # noqa: F401
+from tests.databases import statements_run
 from tests.exports.reading import rows_in
 
 
@@ -86,12 +87,12 @@ def test_a_reward_stays_promised_once_the_assignment_has_ended(app, end):
 
 
 def test_whether_a_reward_is_fixed_is_known_without_reading_assignments(app):
-    task, statements_run = make.task(make.campaign(), ["a"], reward=30), []
+    task = make.task(make.campaign(), ["a"], reward=30)
     decisions.approve(task, {make.answer(make.user("ann"), make.hits(task)[0]).id: None})
-    sa.event.listen(db.engine, "before_cursor_execute", lambda *event: statements_run.append(event[2]))
-    assert "approved at this reward" in rewards.why_fixed(task)
-    assert statements_run
-    assert not [statement for statement in statements_run if "FROM assignment" in statement]
+    with statements_run() as seen:
+        assert "approved at this reward" in rewards.why_fixed(task)
+    assert seen
+    assert not [statement for statement in seen if "FROM assignment" in statement]
 
 
 def test_a_manager_grants_withdraws_and_exports(clock, manager, worker, hitline):  # noqa: F811

@@ -18,6 +18,7 @@ from portal.views import media as served
 from portal.views.media import addresses
 from tests import make
 from tests.campaigns.test_uploads import run_jobs
+from tests.databases import statements_run
 from tests.files.samples import document, picture, sound, zipped
 
 TEMPLATE = '<img src="${file}"><p>${caption}</p><input name="label">'
@@ -272,13 +273,5 @@ def test_a_hit_without_media_costs_no_query(app):
     plain, first, second = make.hits(make.task(make.campaign(), ["words", "a.pdf", "b.pdf"]))
     assert (plain.row, second.row) == ({"text": "words"}, {"text": "b.pdf"})
     addresses(first)
-    queries = []
-
-    def count(*arguments):
-        queries.append(arguments)
-
-    sa.event.listen(db.engine, "before_cursor_execute", count)
-    try:
+    with statements_run() as queries:
         assert ([addresses(plain), addresses(second)], queries) == ([{}, {}], [])
-    finally:
-        sa.event.remove(db.engine, "before_cursor_execute", count)

@@ -2,15 +2,15 @@ from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
-import sqlalchemy as sa
 
 from portal.campaigns import tasks
-from portal.models import Priority, db, now
+from portal.models import Priority, now
 from portal.outlook import figures
 from portal.outlook.figures import Span
 from portal.views import forecast
 from portal.work import assignments, lookup
 from tests import make
+from tests.databases import statements_run
 from tests.outlook.scenes import HOUR, team, tight_and_big
 
 pytestmark = pytest.mark.usefixtures("app", "clock")
@@ -141,17 +141,12 @@ def test_the_dashboard_shows_who_has_what_and_can_keep_to_one_campaign(clock, ma
 
 def test_more_tasks_cost_the_dashboard_no_more_queries(two_tasks, manager):
     make.rule_in_force(make.BY_NUMBER)
-    statements, counts = [], []
-
-    def note(*arguments):
-        statements.append(arguments[2])
-
+    counts = []
     for _ in range(2):
         for _ in range(5):
             make.task(two_tasks[0].campaign, range(3), max_assignments=2)
         make.sort()
-        sa.event.listen(db.engine, "before_cursor_execute", note)
-        manager.get("/dashboard")
-        sa.event.remove(db.engine, "before_cursor_execute", note)
-        counts.append(len(statements) - sum(counts))
+        with statements_run() as statements:
+            manager.get("/dashboard")
+        counts.append(len(statements))
     assert counts[0] == counts[1]

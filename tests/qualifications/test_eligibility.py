@@ -1,5 +1,4 @@
 import random
-from contextlib import contextmanager
 
 import pytest
 import sqlalchemy as sa
@@ -14,6 +13,7 @@ from portal.qualifications.requirements import Terms
 from portal.review import decisions
 from portal.work import assignments, listing, lookup
 from tests import make
+from tests.databases import statements_run
 
 # The plain model, by Mechanical Turk's names.
 MEANS = {
@@ -152,22 +152,10 @@ def test_the_approval_rate_is_rounded_down_and_starts_at_100(app):
     assert listing.hit_types(worker)[0].available == 1
 
 
-@contextmanager
-def statements():
-    seen = []
-
-    def note(_connection, _cursor, statement, *_):
-        seen.append(statement)
-
-    sa.event.listen(db.engine, "before_cursor_execute", note)
-    yield seen
-    sa.event.remove(db.engine, "before_cursor_execute", note)
-
-
 def test_an_open_campaign_asks_about_requirements_only_within_queries_made_anyway(worker):
     make.task(make.campaign(), ["a"])
     blocks.block(users.named("worker"), make.campaign("Other"))
-    with statements() as seen:
+    with statements_run() as seen:
         assert worker.view().click("Accept").controls("Return")
     asking = [one for one in seen if "requirement" in one or "block" in one]
     assert asking
@@ -176,11 +164,11 @@ def test_an_open_campaign_asks_about_requirements_only_within_queries_made_anywa
 
 def test_more_requirements_cost_the_list_no_more_queries(worker, german):
     campaign = campaigns.named("Labels")
-    with statements() as few:
+    with statements_run() as few:
         worker.get("/hit-types")
     for number in range(5):
         requirements.add(campaign, Terms(german, Comparator.OTHER_THAN, (number,)))
     requirements.add(campaign, Terms(Measure.APPROVAL_RATE, Comparator.AT_LEAST, (90,)))
-    with statements() as many:
+    with statements_run() as many:
         assert "You need" not in worker.get("/hit-types").text
     assert len(many) == len(few)

@@ -12,6 +12,7 @@ from portal.review import reopening
 from portal.sorting import ordering, placement, runs, sorter, writing
 from portal.work import assignments, queue
 from tests import make
+from tests.databases import statements_run
 
 PRIORITY_THEN_NUMBER = """// #include INPUT_DATA(text)
 a = Integer.parseInt(first["text"]);
@@ -82,16 +83,10 @@ def test_a_small_task_is_placed_among_many_hits_by_reading_few(campaign):
     hit_type = make.task(campaign, range(2000)).hit_type
     make.sort()
     make.task(campaign, ["0700"])
-    reads = []
-
-    def note(_connection, _cursor, statement, *_):
-        reads.append("hit_input" in statement)
-
-    sa.event.listen(db.engine, "before_cursor_execute", note)
-    run = sorter.sort_if_due(hit_type.id, short=True)
-    sa.event.remove(db.engine, "before_cursor_execute", note)
+    with statements_run() as statements:
+        run = sorter.sort_if_due(hit_type.id, short=True)
     assert (run.rows_written, make.order(hit_type)[700:703]) == (1, ["700", "0700", "701"])
-    assert sum(reads) < 70
+    assert sum("hit_input" in statement for statement in statements) < 70
 
 
 def test_urgent_work_does_not_wait_for_a_long_order_to_be_written(campaign, monkeypatch):

@@ -12,6 +12,7 @@ from portal.sorting import ordering, ranking, runs, schedule, sorter, stored_rul
 from portal.sorting.stored_rules import RuleText
 from portal.work import assignments
 from tests import make
+from tests.databases import statements_run
 
 # Sound against itself and against "1", but not between "2" and "3".
 FAILS_ON_A_PAIR = """// #include INPUT_DATA(text)
@@ -173,14 +174,8 @@ def test_a_cycle_with_nothing_changed_reads_no_hit(campaign):
     make.task(campaign, ["b", "a"])
     make.rule_in_force(make.BY_TEXT)
     make.sort()
-    statements = []
-
-    def note(_connection, _cursor, statement, *_):
-        statements.append(statement)
-
-    sa.event.listen(db.engine, "before_cursor_execute", note)
-    [run] = make.sort()
-    sa.event.remove(db.engine, "before_cursor_execute", note)
+    with statements_run() as statements:
+        [run] = make.sort()
     assert run.outcome is Outcome.UNCHANGED
     assert statements
     assert not [statement for statement in statements if " hit." in statement]
